@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tinytorch.alias import run_script
-from tinytorch.course._classroom import add_classroom_commands
+from tinytorch.classroom.commands import add_classroom_commands
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -57,7 +57,7 @@ def _run(options: argparse.Namespace) -> int:
 
 def _refresh(options: argparse.Namespace) -> int:
     try:
-        from tinytorch.course._refresh import RefreshError, refresh
+        from tinytorch.classroom.refresh import RefreshError, refresh
     except ModuleNotFoundError as error:
         return _fail(f'refresh needs {error.name}. In the project\'s folder, run: pip install -e ".[course]"')
 

@@ -1,6 +1,6 @@
 """Store one of everything, as a release would have for its users. Run it once, on that release's code:
 
-    python tests/compatibility/make_fixtures.py tests/compatibility/stored-VERSION
+python tests/compatibility/make_fixtures.py tests/compatibility/stored-VERSION
 """
 
 import pickle

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tinytorch as torch
-from tinytorch.course._check import call, exercise, expect_tensor, expect_value
+from tinytorch.course.kit.check import call, exercise, expect_tensor, expect_value
 
 
 @exercise

@@ -2,9 +2,9 @@ import pytest
 
 import tinytorch as torch
 from tinytorch import viz
-from tinytorch.course._controls import Buttons, Checkbox, Choice, Problem, Shape, Slider, parse_shape
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
+from tinytorch.course.kit.controls import Buttons, Checkbox, Choice, Problem, Shape, Slider, parse_shape
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
 
 
 def echo(**settings):

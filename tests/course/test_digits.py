@@ -7,10 +7,10 @@ import pytest
 
 import tinytorch as torch
 from tests.support.jupyterlab import find_chromium, jupyterlab
-from tinytorch.course import _ink
-from tinytorch.course._handwriting import STYLES, trace
 from tinytorch.course.demos.digits import paint
 from tinytorch.course.digits import load_digits
+from tinytorch.course.kit import ink
+from tinytorch.course.kit.handwriting import STYLES, trace
 
 # A model that needs no training: it answers with the digit whose mean image is nearest.
 NEAREST_MEAN = """
@@ -46,13 +46,13 @@ def test_the_data_is_the_published_test_set():
 def test_a_stroke_inks_the_dots_under_the_pen():
     expected = np.zeros((8, 8))
     expected[2] = 0.5
-    assert (_ink.pixels(_ink.as_painted([[(0, 10 / 32), (1, 10 / 32)]], pen=2 / 32)) == expected).all()
+    assert (ink.pixels(ink.as_painted([[(0, 10 / 32), (1, 10 / 32)]], pen=2 / 32)) == expected).all()
 
 
 @pytest.mark.parametrize("pen", [0.03, 0.14])
 @pytest.mark.parametrize("manner", [{}, {"size": 0.2, "centre": (0.8, 0.2)}])
 def test_a_tidied_digit_is_centred_full_height_and_normally_inked(pen, manner):
-    dots = _ink.tidied(trace(STYLES[0][0], **manner), pen)
+    dots = ink.tidied(trace(STYLES[0][0], **manner), pen)
     rows, columns = dots.nonzero()
     assert (rows.min(), rows.max()) == (0, 31)
     assert abs(columns.min() - (31 - columns.max())) <= 1

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from tests.support.lessons import ROOT, code_cells
-from tinytorch.course import _small_engine as finished
 from tinytorch.course.demos.own_engine import engines, source
+from tinytorch.course.kit import small_engine as finished
 
 
 def demo(**steps):

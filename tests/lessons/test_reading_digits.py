@@ -10,9 +10,9 @@ import pytest
 
 import tinytorch as torch
 from tests.support.lessons import ROOT, Kernel, code_cells, read_cells
-from tinytorch.course import _ink
-from tinytorch.course._handwriting import STYLES, trace
 from tinytorch.course.digits import load_digits
+from tinytorch.course.kit import ink
+from tinytorch.course.kit.handwriting import STYLES, trace
 
 LESSON = ROOT / "notebooks" / "15_reading_digits.ipynb"
 
@@ -125,10 +125,8 @@ def test_pytorch_opens_the_checkpoint_and_gives_the_same_answers(pytorch, model)
 def test_reads_painted_digits(model, pen, manner):
     right = []
     for seed, (digit, style) in enumerate(PAINTED * 3):
-        dots = _ink.tidied(trace(style, shake=0.02, seed=5000 + seed, **manner), pen)
-        right.append(
-            model(torch.from_numpy(_ink.pixels(dots)).view(1, 1, 8, 8)).argmax().item() == int(digit)
-        )
+        dots = ink.tidied(trace(style, shake=0.02, seed=5000 + seed, **manner), pen)
+        right.append(model(torch.from_numpy(ink.pixels(dots)).view(1, 1, 8, 8)).argmax().item() == int(digit))
     assert sum(right) >= 0.93 * len(right)
 
 

@@ -4,8 +4,8 @@ import re
 from itertools import combinations
 from xml.etree import ElementTree
 
-from tinytorch.viz._drawing import PAGE_WIDTH
-from tinytorch.viz._text import text_width
+from tinytorch.drawing.svg import PAGE_WIDTH
+from tinytorch.drawing.text import text_width
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -61,7 +61,7 @@ def rehearse(lesson):
 
 
 def _rehearse(lesson, folder):
-    from tinytorch.course._demo import Demo
+    from tinytorch.course.kit.demo import Demo
 
     answers = WRONG_ANSWERS / f"{lesson.stem}.toml"
     wrong_answers = tomllib.loads(answers.read_text(encoding="utf-8")) if answers.exists() else {}

@@ -7,9 +7,9 @@ import pytest
 import tinytorch as torch
 from tests.support.pictures import faults_of, texts
 from tinytorch import viz
-from tinytorch.viz._drawing import Drawing, flow, label
-from tinytorch.viz._palette import PALETTE, SERIES, tint
-from tinytorch.viz._text import text_width, wrap
+from tinytorch.drawing.palette import PALETTE, SERIES, tint
+from tinytorch.drawing.svg import Drawing, flow, label
+from tinytorch.drawing.text import text_width, wrap
 
 
 def test_a_notebook_gets_an_image_with_alt_text():

@@ -9,11 +9,11 @@ from typing import Any
 
 from tinytorch.core.grad_mode import no_grad
 from tinytorch.core.source import user_line
+from tinytorch.graph.aliasing import geometry, make_view
 from tinytorch.graph.node import JointNode, should_record
 from tinytorch.graph.saved import Saved
+from tinytorch.graph.writes import check_may_record_write, take_over
 from tinytorch.tensors import Tensor, zeros
-from tinytorch.tensors.memory import geometry, make_view
-from tinytorch.tensors.writes import check_may_record_write, take_over
 
 __all__ = ["Function", "FunctionCtx"]
 

@@ -8,6 +8,6 @@ A lesson begins with its own two:
 In a notebook, importing this package also hides the engine's own frames from tracebacks.
 """
 
-from tinytorch.course._tracebacks import shorten_tracebacks as _shorten_tracebacks
+from tinytorch.course.kit.tracebacks import shorten_tracebacks as _shorten_tracebacks
 
 _shorten_tracebacks()

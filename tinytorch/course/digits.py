@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import tinytorch as torch
-from tinytorch.course._handwriting import STYLES, trace
-from tinytorch.course._ink import pixels, tidied
+from tinytorch.course.kit.handwriting import STYLES, trace
+from tinytorch.course.kit.ink import pixels, tidied
 
 __all__ = ["drawn_digits", "load_digits"]
 

@@ -18,7 +18,7 @@ from tinytorch.core.shapes import broadcasts_to
 from tinytorch.core.source import Line
 from tinytorch.graph import errors
 from tinytorch.graph.node import Edge, Node
-from tinytorch.graph.variable import AnyTensor
+from tinytorch.graph.tensor_base import AnyTensor
 
 # A node, the gradient of each of its results, and what it sent along each of its edges. None is "nothing".
 Step = tuple[Node, list[AnyTensor], list[AnyTensor]]

@@ -12,7 +12,7 @@ import numpy as np
 
 from tinytorch.core.shapes import Shape
 from tinytorch.core.source import Line, quote, warn
-from tinytorch.graph.variable import AnyTensor, Variable
+from tinytorch.graph.tensor_base import AnyTensor, TensorBase
 
 if TYPE_CHECKING:
     from tinytorch.graph.node import Node
@@ -80,7 +80,7 @@ def check_for_nan(node: Node, grads: list[AnyTensor]) -> None:
 
 
 def check_hook_result(grad: AnyTensor, replacement: AnyTensor) -> None:
-    if not isinstance(replacement, Variable):
+    if not isinstance(replacement, TensorBase):
         raise TypeError(f"A hook must return a Tensor or None, not {type(replacement).__name__}.")
     old, new = grad._array, replacement._array
     if old.dtype != new.dtype or grad._device is not replacement._device:

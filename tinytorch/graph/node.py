@@ -27,15 +27,15 @@ from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, user_line
 from tinytorch.graph import errors
 from tinytorch.graph.saved import Saved
-from tinytorch.graph.variable import AnyTensor, Variable
+from tinytorch.graph.tensor_base import AnyTensor, TensorBase
 
-T = TypeVar("T", bound=Variable)
+T = TypeVar("T", bound=TensorBase)
 Ts = TypeVarTuple("Ts")
 
 _clock = itertools.count()
 
 
-def record(label: str, result: Variable, *inputs: object) -> Node | None:
+def record(label: str, result: TensorBase, *inputs: object) -> Node | None:
     """Give `result` a node, if grad mode is on and any input needs a gradient. Otherwise return None."""
     if not (mode.recording and _any_requires_grad(inputs)):
         return None
@@ -86,14 +86,14 @@ class Node:
         self.saved: tuple[Saved, ...] = ()  # all that those edges saved
         self.results: list[tuple[Any, ...]] = []  # the shape, NumPy dtype and device of each result
         self.hooks: dict[object, tuple[int, Callable[[AnyTensor], AnyTensor]]] | None = None
-        self.retained: dict[int, weakref.ref[Variable]] | None = None  # results that called `retain_grad()`
+        self.retained: dict[int, weakref.ref[TensorBase]] | None = None  # results that called `retain_grad()`
         self.leaf: weakref.ref[AnyTensor] | None = None  # only for a node that stands for a leaf
 
     # The forward pass
 
     def derivative(self, input: T | float | None, formula: Callable[[T, *Ts], T], *saved: *Ts) -> None:
         """Add the edge to the next input. Nothing is saved for an input that needs no gradient."""
-        if not isinstance(input, Variable) or not (input._requires_grad or input._view):
+        if not isinstance(input, TensorBase) or not (input._requires_grad or input._view):
             self.edges.append(NOWHERE)
             return
         edge = Edge(input, formula)
@@ -103,7 +103,7 @@ class Node:
                 edge.saved += (Saved(value, self),)
             self.saved += edge.saved
 
-    def attach(self, result: Variable, output: int = 0) -> None:
+    def attach(self, result: TensorBase, output: int = 0) -> None:
         """Make this node the `grad_fn` of `result`."""
         result._node, result._output, result._requires_grad = self, output, True
         if output == len(self.results):
@@ -185,7 +185,7 @@ class JointNode(Node):
     __slots__ = ("rule",)
     rule: Callable[[list[AnyTensor]], Sequence[AnyTensor]]
 
-    def connect(self, inputs: Sequence[Variable]) -> None:
+    def connect(self, inputs: Sequence[TensorBase]) -> None:
         self.edges += map(Edge, inputs)
 
     def run(self, grads: list[AnyTensor], wanted: Container[Node | None]) -> list[AnyTensor]:
@@ -193,7 +193,7 @@ class JointNode(Node):
         return [grad if edge.node in wanted else None for edge, grad in pairs]
 
 
-def accumulator_for(leaf: Variable) -> Node:
+def accumulator_for(leaf: TensorBase) -> Node:
     """A node that stands for a leaf. What arrives there is added to the leaf's `.grad`."""
     node = Node("AccumulateGrad", None)
     node.leaf = weakref.ref(leaf)  # the leaf holds this node, so the node must not hold the leaf
@@ -214,7 +214,7 @@ def should_record(*inputs: object) -> bool:
 
 def _any_requires_grad(inputs: tuple[object, ...]) -> bool:
     for input in inputs:
-        if isinstance(input, Variable) and (
+        if isinstance(input, TensorBase) and (
             input._requires_grad or (input._view is not None and input._view.base._requires_grad)
         ):
             return True

@@ -15,7 +15,7 @@ from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, user_line, warn
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import Edge, Node, node_of
-from tinytorch.graph.variable import AnyTensor, Variable
+from tinytorch.graph.tensor_base import AnyTensor, TensorBase
 
 Roots = list[tuple[Edge, AnyTensor]]
 
@@ -134,8 +134,8 @@ def _edges_to(inputs: Sequence[AnyTensor]) -> list[tuple[Node, int]]:
 
 def as_tuple(tensors: AnyTensor, what: str) -> tuple[AnyTensor, ...]:
     """One tensor or several. None stands for a missing one."""
-    several = (tensors,) if isinstance(tensors, Variable) or not np.iterable(tensors) else tuple(tensors)
+    several = (tensors,) if isinstance(tensors, TensorBase) or not np.iterable(tensors) else tuple(tensors)
     for item in several:
-        if item is not None and not isinstance(item, Variable):
+        if item is not None and not isinstance(item, TensorBase):
             raise TypeError(f"{what} must be Tensors, but got {type(item).__name__}. Use torch.tensor(...).")
     return several

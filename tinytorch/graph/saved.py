@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.shapes import Shape
 from tinytorch.core.versions import new_counter
-from tinytorch.graph.variable import AnyTensor, Variable
+from tinytorch.graph.tensor_base import AnyTensor, TensorBase
 
 if TYPE_CHECKING:
     from tinytorch.graph.node import Node
@@ -31,7 +31,7 @@ class Saved:
 
     def __init__(self, value: AnyTensor, node: Node) -> None:
         self.value, self.is_freed, self.made_by_node = value, False, False
-        if not isinstance(value, Variable):
+        if not isinstance(value, TensorBase):
             self.counter, self.version, self.shape, self.is_result = _NEVER_WRITTEN, 0, None, False
             return
         counter = self.counter = value._counter
@@ -43,7 +43,7 @@ class Saved:
         self.version, counter.was_saved = counter.version, True
         self.shape, self.is_result = value._array.shape, value._node is node
         if self.is_result:  # it holds the node. If the node held it too, each would keep the other alive
-            self.value = self.value._alias()
+            self.value = self.value._detached()
             self.value._output = value._output
         else:
             self.made_by_node = value._node is not None
@@ -52,7 +52,7 @@ class Saved:
         """A saved result. While recording it gets its node back, for a second derivative to flow through."""
         if not mode.recording:
             return self.value
-        result = self.value._alias()
+        result = self.value._detached()
         node.attach(result, self.value._output)
         return result
 

@@ -29,7 +29,7 @@ class Parameter(Tensor):
                 f"'{type(data).__name__}' object has no attribute 'detach': a Parameter is made from a "
                 "tensor, as in nn.Parameter(torch.tensor(values))."
             )
-        parameter = cast(Self, data._alias(cls))
+        parameter = cast(Self, data._detached(cls))
         parameter.requires_grad = requires_grad
         return parameter
 

@@ -13,9 +13,9 @@ from typing import Any
 from tinytorch.autograd import enable_grad
 from tinytorch.core.arrays import Array, quietly
 from tinytorch.core.source import Line, user_line
+from tinytorch.graph.writes import begin_write
 from tinytorch.optim.optimizer import Group, Optimizer, Params
 from tinytorch.tensors import Tensor, float32, full_like, tensor
-from tinytorch.tensors.writes import begin_write
 
 # PyTorch's options that came late, so that older checkpoints lack them.
 _OFF = dict.fromkeys(["nesterov", "amsgrad", "centered", "maximize", "capturable", "differentiable"], False)

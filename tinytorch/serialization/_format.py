@@ -80,7 +80,7 @@ def rebuild_parameter_with_state(tensor: Tensor, requires_grad: bool, hooks: obj
 
 def rebuild_subclass(rebuild: Callable[..., Tensor], cls: type[Tensor], arguments: Any, state: Any) -> Tensor:
     plain = rebuild(*arguments)
-    tensor = plain._alias(cls).requires_grad_(plain.requires_grad)
+    tensor = plain._detached(cls).requires_grad_(plain.requires_grad)
     vars(tensor).update(state or {})
     return tensor
 

@@ -17,9 +17,10 @@ from types import FunctionType
 from typing import IO, Any
 
 from tinytorch.core.arrays import Array
+from tinytorch.graph import aliasing
 from tinytorch.nn import Parameter
 from tinytorch.serialization import _format
-from tinytorch.tensors import Size, Tensor, device, memory, strided
+from tinytorch.tensors import Size, Tensor, device, strided
 
 _NAMES = {id(value): name for name, value in _format.GLOBALS.items() if name[0].startswith("torch")}
 
@@ -80,7 +81,7 @@ class _Pickler(pickle._Pickler):
         return _format.rebuild_tensor, parts
 
     def _storage_of(self, tensor: Tensor) -> _Storage:
-        values = memory.storage(tensor)
+        values = aliasing.storage(tensor)
         storage = _Storage(
             str(len(self.storages)), _format.STORAGE_TYPES[tensor.dtype], str(tensor.device), values
         )

@@ -12,61 +12,69 @@ from tinytorch.core.shapes import Size, broadcast_shapes
 from tinytorch.core.strides import (
     channels_last, contiguous_format, layout, memory_format, preserve_format, sparse_coo, strided,
 )  # fmt: skip
-from tinytorch.tensors.arithmetic import (
+from tinytorch.operations.arithmetic import (
     add, addcdiv, addcmul, div, floor_divide, fmod, lerp, mul, neg, pow, reciprocal, remainder, rsub,
     square, sub, true_divide,
 )  # fmt: skip
-from tinytorch.tensors.comparison import (
+from tinytorch.operations.comparison import (
     allclose, bitwise_and, bitwise_left_shift, bitwise_not, bitwise_or, bitwise_right_shift, bitwise_xor,
     eq, equal, ge, gt, isclose, isfinite, isinf, isnan, le, logical_and, logical_not, logical_or,
     logical_xor, lt, ne,
 )  # fmt: skip
-from tinytorch.tensors.contraction import einsum
-from tinytorch.tensors.conversion import clone
+from tinytorch.operations.einsum import einsum
+from tinytorch.operations.conversion import clone
 from tinytorch.tensors.creation import (
     arange, as_tensor, empty, empty_like, eye, from_numpy, full, full_like, is_floating_point, is_tensor,
     linspace, numel, ones, ones_like, tensor, zeros, zeros_like,
 )  # fmt: skip
-from tinytorch.tensors.functions import (
+from tinytorch.operations.math import (
     abs, acos, asin, atan, atan2, ceil, cos, cosh, erf, exp, expm1, floor, frac, log, log1p, log2, log10,
-    nan_to_num, relu, round, rsqrt, sigmoid, sign, sin, sinh, sqrt, tan, tanh, trunc,
+    nan_to_num, relu, relu_, round, rsqrt, sigmoid, sigmoid_, sign, sin, sinh, sqrt, tan, tanh, tanh_, trunc,
 )  # fmt: skip
-from tinytorch.tensors.gathering import (
+from tinytorch.operations.gather import (
     gather, index_add, index_select, masked_select, nonzero, scatter, scatter_add, take,
 )  # fmt: skip
 from tinytorch.tensors.history import detach
-from tinytorch.tensors.in_place import clamp_, relu_, sigmoid_, tanh_
-from tinytorch.tensors.indexing import index_put
-from tinytorch.tensors.joining import (
+from tinytorch.operations.indexing import index_put
+from tinytorch.operations.joining import (
     cat, diag, flip, hstack, meshgrid, repeat_interleave, roll, stack, tile, tril, triu, vstack,
 )  # fmt: skip
 from tinytorch.tensors.legacy import (
     BoolTensor, ByteTensor, CharTensor, DoubleTensor, FloatTensor, HalfTensor, IntTensor, LongTensor,
     ShortTensor,
 )  # fmt: skip
-from tinytorch.tensors.ordering import (
+from tinytorch.operations.sorting import (
     amax, amin, argmax, argmin, argsort, bincount, max, median, min, sort, topk, unique,
 )  # fmt: skip
 from tinytorch.tensors.printing import set_printoptions
-from tinytorch.tensors.products import addmm, bmm, dot, matmul, mm, mv, outer
+from tinytorch.operations.matmul import addmm, bmm, dot, matmul, mm, mv, outer
 from tinytorch.tensors.promotion import promote_types, result_type
 from tinytorch.tensors.random import (
     Generator, default_generator, get_rng_state, initial_seed, manual_seed, normal, rand, rand_like,
     randint, randint_like, randn, randn_like, randperm, seed, set_rng_state,
 )  # fmt: skip
-from tinytorch.tensors.random_fills import bernoulli, multinomial
-from tinytorch.tensors.reductions import all, any, count_nonzero, cumprod, cumsum, mean, prod, sum, trace
-from tinytorch.tensors.selection import clamp, clamp_max, clamp_min, masked_fill, maximum, minimum, where
+from tinytorch.operations.sampling import bernoulli, multinomial
+from tinytorch.operations.reductions import all, any, count_nonzero, cumprod, cumsum, mean, prod, sum, trace
+from tinytorch.operations.where import (
+    clamp,
+    clamp_,
+    clamp_max,
+    clamp_min,
+    masked_fill,
+    maximum,
+    minimum,
+    where,
+)
 from tinytorch.tensors.sparse import sparse_coo_tensor
-from tinytorch.tensors.splitting import chunk, split, unbind
-from tinytorch.tensors.statistics import log_softmax, logsumexp, norm, softmax, std, var
+from tinytorch.operations.splitting import chunk, split, unbind
+from tinytorch.operations.statistics import log_softmax, logsumexp, norm, softmax, std, var
 from tinytorch.tensors.storages import UntypedStorage
 from tinytorch.tensors.tensor import Tensor
-from tinytorch.tensors.views import (
+from tinytorch.operations.views import (
     as_strided, broadcast_tensors, diagonal, flatten, movedim, narrow, permute, ravel, reshape, select,
     squeeze, t, transpose, unflatten, unsqueeze,
 )  # fmt: skip
-from tinytorch.tensors.views import expand as broadcast_to
+from tinytorch.operations.views import expand as broadcast_to
 
 # Other names for the same things
 half = float16

@@ -16,8 +16,8 @@ from tinytorch.core.exact_math import fma
 from tinytorch.core.shapes import Dims, Shape, read_ints
 from tinytorch.core.source import warn
 from tinytorch.core.strides import memory_format
+from tinytorch.operations._signature import not_for_dtype, op
 from tinytorch.tensors.factory import Options, array_from_data, dtype_from, filled, finish
-from tinytorch.tensors.signature import not_for_dtype, op
 from tinytorch.tensors.sparse import sparse_zeros
 from tinytorch.tensors.tensor import Tensor, wrap
 

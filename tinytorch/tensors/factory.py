@@ -10,9 +10,9 @@ from tinytorch.core.arrays import Array, allocate, copy_of, pinned_copy
 from tinytorch.core.devices import CPU, SIMULATOR_HINT, DeviceLike, gpus, resolve
 from tinytorch.core.shapes import Dims, Shape, Size, read_ints
 from tinytorch.core.source import warn
-from tinytorch.graph.variable import Variable
-from tinytorch.tensors.data import read_data
-from tinytorch.tensors.signature import PYTHON_TYPES_AS_DTYPES, op
+from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.operations._data import read_data
+from tinytorch.operations._signature import PYTHON_TYPES_AS_DTYPES, op
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
@@ -32,7 +32,7 @@ _OPTION_TYPES = {
     "layout": strides.layout,
     "requires_grad": bool,
     "pin_memory": bool,
-    "out": Variable,
+    "out": TensorBase,
 }
 
 
@@ -88,7 +88,7 @@ def finish(tensor: Tensor, options: Options) -> Tensor:
 
 
 def array_from_data(data: Any, kind: dtypes.dtype | None) -> Array:
-    if not isinstance(data, Variable):
+    if not isinstance(data, TensorBase):
         return read_data(data, kind)
     warn("To copy construct from a tensor, it is recommended to use sourceTensor.detach().clone().")
     return copy_of(data._array, kind._numpy if kind else None)
@@ -104,7 +104,7 @@ def legacy_array(name: str, arguments: tuple[Any, ...], kind: dtypes.dtype) -> A
 
 
 def new(input: Tensor, *arguments: Any) -> Tensor:
-    if len(arguments) == 1 and isinstance(arguments[0], Variable):
+    if len(arguments) == 1 and isinstance(arguments[0], TensorBase):
         result: Tensor = arguments[0][...]  # type: ignore[index]
         return result
     return input._new(legacy_array("new", arguments, input.dtype))

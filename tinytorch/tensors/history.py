@@ -12,11 +12,11 @@ from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import warn
 from tinytorch.core.versions import new_counter
 from tinytorch.graph import passes
+from tinytorch.graph.aliasing import refresh
 from tinytorch.graph.node import Node, node_of
-from tinytorch.graph.variable import Variable
+from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.operations._signature import op
 from tinytorch.tensors.factory import unwritten
-from tinytorch.tensors.memory import refresh
-from tinytorch.tensors.signature import op
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
@@ -107,7 +107,7 @@ def get_grad(tensor: Tensor) -> Any:
 
 def set_grad(tensor: Tensor, grad: Any) -> None:
     if grad is not None:
-        if not isinstance(grad, Variable):
+        if not isinstance(grad, TensorBase):
             raise TypeError(f"assigned grad expected to be a Tensor or None but got {type(grad).__name__}.")
         if grad is tensor:
             raise RuntimeError("can't assign a tensor as its own grad.")
@@ -155,7 +155,7 @@ def register_hook(tensor: Tensor, hook: Callable[[Tensor], Tensor | None]) -> Re
 @op
 def detach(input: Tensor) -> Tensor:
     """The same memory with no history. Writes to it are still noticed."""
-    return input._alias()
+    return input._detached()
 
 
 @op
@@ -176,7 +176,7 @@ def get_data(tensor: Tensor) -> Tensor:
 
 
 def set_data(tensor: Tensor, data: Tensor) -> None:
-    if not isinstance(data, Variable):
+    if not isinstance(data, TensorBase):
         raise TypeError(f"Variable data has to be a tensor, but got {type(data).__name__}.")
     new, old = data._array, tensor._array
     if new.dtype is not old.dtype or new.shape != old.shape or data._device is not tensor._device:

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tinytorch.graph.variable import Variable
-from tinytorch.tensors import arithmetic, comparison
-from tinytorch.tensors.data import read_data
-from tinytorch.tensors.products import matmul
-from tinytorch.tensors.signature import unchecked
-from tinytorch.tensors.writes import write
+from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.writes import write
+from tinytorch.operations import arithmetic, comparison
+from tinytorch.operations._data import read_data
+from tinytorch.operations._signature import unchecked
+from tinytorch.operations.matmul import matmul
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Operand, Tensor
 
-_OPERAND: Any = (Variable, float, int, np.floating, np.integer, np.bool_)
+_OPERAND: Any = (TensorBase, float, int, np.floating, np.integer, np.bool_)
 
 # These are by far the most frequent calls, so they go straight to the operation.
 add, sub, mul = unchecked(arithmetic.add), unchecked(arithmetic.sub), unchecked(arithmetic.mul)
@@ -63,7 +63,7 @@ def rpow(self: Tensor, other: Operand) -> Tensor:
 
 
 def at(self: Tensor, other: Tensor) -> Tensor:
-    return matmul(self, other) if isinstance(other, Variable) else NotImplemented
+    return matmul(self, other) if isinstance(other, TensorBase) else NotImplemented
 
 
 def iadd(self: Tensor, other: Operand) -> Tensor:

@@ -1,11 +1,11 @@
-"""Asking which dtype an operation would give. The rules are in `core/dtypes.py` and `elementwise.py`."""
+"""Asking which dtype an operation would give. The rules are in `core/dtypes.py` and `_elementwise.py`."""
 
 from __future__ import annotations
 
 from tinytorch.core import dtypes
 from tinytorch.core.dtypes import dtype
-from tinytorch.tensors import elementwise
-from tinytorch.tensors.signature import op
+from tinytorch.operations import _elementwise
+from tinytorch.operations._signature import op
 from tinytorch.tensors.tensor import Operand
 
 
@@ -16,4 +16,4 @@ def promote_types(type1: dtype, type2: dtype) -> dtype:
 
 @op
 def result_type(tensor: Operand, other: Operand) -> dtype:
-    return elementwise.result_type(tensor, other)
+    return _elementwise.result_type(tensor, other)

@@ -18,10 +18,10 @@ from tinytorch.core.devices import DeviceLike
 from tinytorch.core.shapes import Shape, Size, read_ints
 from tinytorch.core.source import warn
 from tinytorch.core.versions import new_counter
+from tinytorch.operations._data import read_data
+from tinytorch.operations._signature import op
 from tinytorch.tensors import printing
-from tinytorch.tensors.data import read_data
 from tinytorch.tensors.factory import Options
-from tinytorch.tensors.signature import op
 from tinytorch.tensors.tensor import Tensor, wrap
 
 

@@ -10,7 +10,7 @@ from tinytorch.core.arrays import Array
 from tinytorch.core.devices import device
 from tinytorch.core.dtypes import BY_NUMPY
 from tinytorch.core.source import warn
-from tinytorch.tensors.memory import address_of, storage
+from tinytorch.graph.aliasing import address_of, storage
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor

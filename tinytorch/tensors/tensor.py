@@ -1,6 +1,6 @@
 """The Tensor class.
 
-What a tensor remembers is in `graph/variable.py`, and each operation is in the file of its family. Here
+What a tensor remembers is in `graph/tensor_base.py`, and each operation is in the file of its family. Here
 they come together: `x.exp()` and `torch.exp(x)` are one and the same function.
 """
 
@@ -19,33 +19,28 @@ from tinytorch.core.arrays import Array
 from tinytorch.core.devices import CPU
 from tinytorch.core.shapes import Shape, Size, wrap_dim
 from tinytorch.core.versions import new_counter
+from tinytorch.graph import aliasing
 from tinytorch.graph.node import Node
-from tinytorch.graph.variable import Variable
-from tinytorch.tensors import (
+from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.operations import (
     arithmetic,
     comparison,
     conversion,
-    factory,
-    functions,
-    gathering,
-    history,
-    in_place,
+    fill,
+    gather,
     indexing,
     joining,
-    memory,
-    operators,
-    ordering,
-    overwriting,
-    printing,
-    products,
-    random_fills,
+    math,
+    matmul,
     reductions,
-    selection,
+    sampling,
+    sorting,
     splitting,
     statistics,
-    storages,
     views,
+    where,
 )
+from tinytorch.tensors import factory, history, operators, printing, storages
 
 _blank = object.__new__
 
@@ -62,7 +57,7 @@ def wrap(array: Array, device: devices.device = CPU, kind: type[Tensor] | None =
     return tensor
 
 
-class Tensor(Variable):
+class Tensor(TensorBase):
     """An array of numbers that can remember how it was computed. Make one with `torch.tensor`.
 
     Calling the class is the old way. It always gives floats, and reads bare integers as a shape.
@@ -85,7 +80,7 @@ class Tensor(Variable):
                 "legacy constructor expects device type: cpu. Use torch.tensor(..., device=...)."
             )
         if len(arguments) == 1 and isinstance(arguments[0], Tensor):
-            return views.alias(arguments[0]) if cls is Tensor else arguments[0]._alias(cls)
+            return views.alias(arguments[0]) if cls is Tensor else arguments[0]._detached(cls)
         return wrap(factory.legacy_array("Tensor", arguments, dtypes.get_default_dtype()), CPU, cls)
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -104,7 +99,7 @@ class Tensor(Variable):
             if other._device is not self._device:
                 raise devices.mixed_devices(self._device, other._device)
 
-    def _alias(self, kind: type[Tensor] | None = None) -> Tensor:
+    def _detached(self, kind: type[Tensor] | None = None) -> Tensor:
         """The same memory and version counter, with no history."""
         alias = wrap(self._array, self._device, kind)
         alias._storage, alias._offset, alias._counter = self._storage, self._offset, self._counter
@@ -112,8 +107,8 @@ class Tensor(Variable):
 
     _converted = conversion.converted
     _own_copy_of = history.own_copy_of
-    _receive = overwriting.receive
-    _refresh = memory.refresh
+    _receive = fill.receive
+    _refresh = aliasing.refresh
 
     # What it holds, and how
 
@@ -170,15 +165,15 @@ class Tensor(Variable):
     def stride(self, dim: int) -> int: ...
     def stride(self, dim: int | None = None) -> Shape | int:
         """How many slots of memory one step along each dimension skips."""
-        steps = memory.geometry(self).strides
+        steps = aliasing.geometry(self).strides
         return steps if dim is None else _entry(steps, dim)
 
     def storage_offset(self) -> int:
-        return memory.geometry(self).offset
+        return aliasing.geometry(self).offset
 
     def data_ptr(self) -> int:
         """The address of the first element."""
-        return memory.address_of(self._array)
+        return aliasing.address_of(self._array)
 
     def dim(self) -> int:
         return self.ndim
@@ -286,8 +281,8 @@ class Tensor(Variable):
                 "Only Tensors created explicitly by the user (graph leaves) support the deepcopy protocol. "
                 "Copy this one with .detach().clone()."
             )
-        flat = memory.storage(self)
-        key = (memory.address_of(flat), flat.size, flat.dtype)  # tensors that share memory still will
+        flat = aliasing.storage(self)
+        key = (aliasing.address_of(flat), flat.size, flat.dtype)  # tensors that share memory still will
         if key not in memo:
             memo[key] = flat.copy()
         twin = memo[id(self)] = _rebuild(type(self), memo[key], *self._description())
@@ -296,10 +291,10 @@ class Tensor(Variable):
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return _rebuild, (type(self), memory.storage(self), *self._description()), vars(self) or None
+        return _rebuild, (type(self), aliasing.storage(self), *self._description()), vars(self) or None
 
     def _description(self) -> tuple[Any, ...]:
-        return tuple(memory.geometry(self)), str(self._device), self.requires_grad
+        return tuple(aliasing.geometry(self)), str(self._device), self.requires_grad
 
     __hash__ = object.__hash__
     __repr__ = printing.tensor_repr
@@ -355,42 +350,41 @@ class Tensor(Variable):
     addcmul = arithmetic.addcmul
     addcdiv = arithmetic.addcdiv
     lerp = arithmetic.lerp
-    exp = functions.exp
-    expm1 = functions.expm1
-    log = functions.log
-    log1p = functions.log1p
-    log2 = functions.log2
-    log10 = functions.log10
-    sqrt = functions.sqrt
-    rsqrt = functions.rsqrt
-    sin = functions.sin
-    cos = functions.cos
-    tan = functions.tan
-    asin = functions.asin
-    acos = functions.acos
-    atan = functions.atan
-    atan2 = functions.atan2
-    sinh = functions.sinh
-    cosh = functions.cosh
-    tanh = functions.tanh
-    sigmoid = functions.sigmoid
-    erf = functions.erf
-    relu = functions.relu
-    abs = __abs__ = functions.abs
-    frac = functions.frac
-    nan_to_num = functions.nan_to_num
-    sign = functions.sign
-    floor = functions.floor
-    ceil = functions.ceil
-    trunc = functions.trunc
-    round = functions.round
-    matmul = products.matmul
-    mm = products.mm
-    mv = products.mv
-    dot = products.dot
-    bmm = products.bmm
-    outer = products.outer
-    addmm = products.addmm
+    exp = math.exp
+    expm1 = math.expm1
+    log = math.log
+    log1p = math.log1p
+    log2 = math.log2
+    log10 = math.log10
+    sqrt = math.sqrt
+    rsqrt = math.rsqrt
+    sin = math.sin
+    cos = math.cos
+    tan = math.tan
+    asin = math.asin
+    acos = math.acos
+    atan = math.atan
+    atan2 = math.atan2
+    sinh = math.sinh
+    cosh = math.cosh
+    tanh = math.tanh
+    sigmoid = math.sigmoid
+    erf = math.erf
+    relu = math.relu
+    abs = __abs__ = math.abs
+    frac = math.frac
+    nan_to_num = math.nan_to_num
+    sign = math.sign
+    floor = math.floor
+    ceil = math.ceil
+    trunc = math.trunc
+    round = math.round
+    mm = matmul.mm
+    mv = matmul.mv
+    dot = matmul.dot
+    bmm = matmul.bmm
+    outer = matmul.outer
+    addmm = matmul.addmm
 
     # Comparing and choosing
     eq = comparison.eq
@@ -415,13 +409,12 @@ class Tensor(Variable):
     bitwise_xor = __xor__ = __rxor__ = comparison.bitwise_xor
     bitwise_left_shift = __lshift__ = comparison.bitwise_left_shift
     bitwise_right_shift = __rshift__ = comparison.bitwise_right_shift
-    masked_fill = selection.masked_fill
-    maximum = selection.maximum
-    minimum = selection.minimum
-    clamp = clip = selection.clamp
-    clamp_min = selection.clamp_min
-    clamp_max = selection.clamp_max
-    where = selection.where_method
+    masked_fill = where.masked_fill
+    maximum = where.maximum
+    minimum = where.minimum
+    clamp = clip = where.clamp
+    clamp_min = where.clamp_min
+    clamp_max = where.clamp_max
 
     # Reducing and ordering
     sum = reductions.sum
@@ -440,18 +433,18 @@ class Tensor(Variable):
     logsumexp = statistics.logsumexp
     softmax = statistics.softmax
     log_softmax = statistics.log_softmax
-    max = ordering.max
-    min = ordering.min
-    amax = ordering.amax
-    amin = ordering.amin
-    argmax = ordering.argmax
-    argmin = ordering.argmin
-    median = ordering.median
-    sort = ordering.sort
-    argsort = ordering.argsort
-    topk = ordering.topk
-    unique = ordering.unique
-    bincount = ordering.bincount
+    max = sorting.max
+    min = sorting.min
+    amax = sorting.amax
+    amin = sorting.amin
+    argmax = sorting.argmax
+    argmin = sorting.argmin
+    median = sorting.median
+    sort = sorting.sort
+    argsort = sorting.argsort
+    topk = sorting.topk
+    unique = sorting.unique
+    bincount = sorting.bincount
 
     # Views
     view = views.view
@@ -489,85 +482,84 @@ class Tensor(Variable):
     tril = joining.tril
     triu = joining.triu
     diag = joining.diag
-    gather = gathering.gather
-    scatter = gathering.scatter
-    scatter_add = gathering.scatter_add
-    index_select = gathering.index_select
-    index_add = gathering.index_add
-    masked_select = gathering.masked_select
-    take = gathering.take
-    nonzero = gathering.nonzero
+    scatter = gather.scatter
+    scatter_add = gather.scatter_add
+    index_select = gather.index_select
+    index_add = gather.index_add
+    masked_select = gather.masked_select
+    take = gather.take
+    nonzero = gather.nonzero
     index_put = indexing.index_put
 
     # In place
-    add_ = in_place.add_
-    sub_ = in_place.sub_
-    mul_ = in_place.mul_
-    div_ = in_place.div_
-    floor_divide_ = __ifloordiv__ = in_place.floor_divide_
-    remainder_ = __imod__ = in_place.remainder_
-    fmod_ = in_place.fmod_
-    pow_ = __ipow__ = in_place.pow_
-    addcmul_ = in_place.addcmul_
-    addcdiv_ = in_place.addcdiv_
-    lerp_ = in_place.lerp_
-    neg_ = in_place.neg_
-    reciprocal_ = in_place.reciprocal_
-    square_ = in_place.square_
-    exp_ = in_place.exp_
-    expm1_ = in_place.expm1_
-    log_ = in_place.log_
-    log1p_ = in_place.log1p_
-    log2_ = in_place.log2_
-    log10_ = in_place.log10_
-    sqrt_ = in_place.sqrt_
-    rsqrt_ = in_place.rsqrt_
-    sin_ = in_place.sin_
-    cos_ = in_place.cos_
-    tan_ = in_place.tan_
-    tanh_ = in_place.tanh_
-    sigmoid_ = in_place.sigmoid_
-    erf_ = in_place.erf_
-    relu_ = in_place.relu_
-    abs_ = in_place.abs_
-    sign_ = in_place.sign_
-    floor_ = in_place.floor_
-    ceil_ = in_place.ceil_
-    trunc_ = in_place.trunc_
-    round_ = in_place.round_
-    clamp_ = clip_ = in_place.clamp_
-    clamp_min_ = in_place.clamp_min_
-    clamp_max_ = in_place.clamp_max_
-    masked_fill_ = in_place.masked_fill_
-    bitwise_and_ = __iand__ = in_place.bitwise_and_
-    bitwise_or_ = __ior__ = in_place.bitwise_or_
-    bitwise_xor_ = __ixor__ = in_place.bitwise_xor_
-    tril_ = in_place.tril_
-    triu_ = in_place.triu_
-    cumsum_ = in_place.cumsum_
-    scatter_ = in_place.scatter_
-    scatter_add_ = in_place.scatter_add_
-    index_add_ = in_place.index_add_
+    add_ = arithmetic.add_
+    sub_ = arithmetic.sub_
+    mul_ = arithmetic.mul_
+    div_ = arithmetic.div_
+    floor_divide_ = __ifloordiv__ = arithmetic.floor_divide_
+    remainder_ = __imod__ = arithmetic.remainder_
+    fmod_ = arithmetic.fmod_
+    pow_ = __ipow__ = arithmetic.pow_
+    addcmul_ = arithmetic.addcmul_
+    addcdiv_ = arithmetic.addcdiv_
+    lerp_ = arithmetic.lerp_
+    neg_ = arithmetic.neg_
+    reciprocal_ = arithmetic.reciprocal_
+    square_ = arithmetic.square_
+    exp_ = math.exp_
+    expm1_ = math.expm1_
+    log_ = math.log_
+    log1p_ = math.log1p_
+    log2_ = math.log2_
+    log10_ = math.log10_
+    sqrt_ = math.sqrt_
+    rsqrt_ = math.rsqrt_
+    sin_ = math.sin_
+    cos_ = math.cos_
+    tan_ = math.tan_
+    tanh_ = math.tanh_
+    sigmoid_ = math.sigmoid_
+    erf_ = math.erf_
+    relu_ = math.relu_
+    abs_ = math.abs_
+    sign_ = math.sign_
+    floor_ = math.floor_
+    ceil_ = math.ceil_
+    trunc_ = math.trunc_
+    round_ = math.round_
+    clamp_ = clip_ = where.clamp_
+    clamp_min_ = where.clamp_min_
+    clamp_max_ = where.clamp_max_
+    masked_fill_ = where.masked_fill_
+    bitwise_and_ = __iand__ = comparison.bitwise_and_
+    bitwise_or_ = __ior__ = comparison.bitwise_or_
+    bitwise_xor_ = __ixor__ = comparison.bitwise_xor_
+    tril_ = joining.tril_
+    triu_ = joining.triu_
+    cumsum_ = reductions.cumsum_
+    scatter_ = gather.scatter_
+    scatter_add_ = gather.scatter_add_
+    index_add_ = gather.index_add_
     index_put_ = indexing.index_put_
-    zero_ = overwriting.zero_
-    fill_ = overwriting.fill_
-    copy_ = overwriting.copy_
-    eq_ = overwriting.eq_
-    ne_ = overwriting.ne_
-    lt_ = overwriting.lt_
-    le_ = overwriting.le_
-    gt_ = overwriting.gt_
-    ge_ = overwriting.ge_
-    squeeze_ = overwriting.squeeze_
-    unsqueeze_ = overwriting.unsqueeze_
-    transpose_ = overwriting.transpose_
-    t_ = overwriting.t_
-    resize_ = overwriting.resize_
-    uniform_ = random_fills.uniform_
-    normal_ = random_fills.normal_
-    exponential_ = random_fills.exponential_
-    random_ = random_fills.random_
-    bernoulli_ = random_fills.bernoulli_
+    zero_ = fill.zero_
+    fill_ = fill.fill_
+    copy_ = fill.copy_
+    eq_ = fill.eq_
+    ne_ = fill.ne_
+    lt_ = fill.lt_
+    le_ = fill.le_
+    gt_ = fill.gt_
+    ge_ = fill.ge_
+    squeeze_ = fill.squeeze_
+    unsqueeze_ = fill.unsqueeze_
+    transpose_ = fill.transpose_
+    t_ = fill.t_
+    resize_ = fill.resize_
+    uniform_ = sampling.uniform_
+    normal_ = sampling.normal_
+    exponential_ = sampling.exponential_
+    random_ = sampling.random_
+    bernoulli_ = sampling.bernoulli_
 
     # New tensors
     new = factory.new
@@ -575,8 +567,13 @@ class Tensor(Variable):
     new_zeros = new_empty = factory.new_zeros
     new_ones = factory.new_ones
     new_full = factory.new_full
-    bernoulli = random_fills.bernoulli
-    multinomial = random_fills.multinomial
+    bernoulli = sampling.bernoulli
+    multinomial = sampling.multinomial
+
+    # These come late, because their names hide those of their files from here on.
+    gather = gather.gather
+    matmul = matmul.matmul
+    where = where.where_method
 
     # Conversions. They come last, because their names hide Python's own from here on.
     clone = conversion.clone

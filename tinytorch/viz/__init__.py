@@ -4,10 +4,10 @@ Each function returns a `Picture`, which a notebook displays and `Picture.save` 
 changes nothing: not the tensors, not their gradients, not the random stream.
 """
 
+from tinytorch.drawing.picture import Picture
 from tinytorch.viz._broadcast import broadcast
 from tinytorch.viz._graph import graph
 from tinytorch.viz._memory import memory
-from tinytorch.viz._picture import Picture
 from tinytorch.viz._steps import steps
 from tinytorch.viz._values import tensor
 from tinytorch.viz._why import why_no_grad

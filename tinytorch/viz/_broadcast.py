@@ -8,10 +8,10 @@ import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tinytorch.viz._drawing import PAGE_WIDTH, Drawing, column, flow, label
-from tinytorch.viz._grid import CELL_HEIGHT, Cell, Index, cell_width, draw_cell, grid, titled
-from tinytorch.viz._picture import Picture
-from tinytorch.viz._text import number, shorten, text_width
+from tinytorch.drawing.grid import CELL_HEIGHT, Cell, Index, cell_width, draw_cell, grid, titled
+from tinytorch.drawing.picture import Picture
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, flow, label
+from tinytorch.drawing.text import number, shorten, text_width
 from tinytorch.viz._values import Drawable, as_tensor, reader
 
 _MOST_DIMENSIONS = 8

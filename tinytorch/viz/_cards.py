@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from tinytorch.viz._drawing import Drawing
+from tinytorch.drawing.palette import tint
+from tinytorch.drawing.svg import Drawing
+from tinytorch.drawing.text import shorten, text_width
 from tinytorch.viz._facts import Facts, Result
-from tinytorch.viz._palette import tint
-from tinytorch.viz._text import shorten, text_width
 
 STATE_COLOURS = {"live": "green", "freed": "muted", "stale": "red"}
 

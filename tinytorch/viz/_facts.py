@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from tinytorch.core.source import Line
+from tinytorch.drawing.text import number
 from tinytorch.graph.node import Edge, Node
 from tinytorch.graph.saved import Saved
+from tinytorch.graph.writes import CopySlices
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.writes import CopySlices
 from tinytorch.viz._names import Names
-from tinytorch.viz._text import number
 
 _LONGEST_VALUE = 24
 _LARGEST_TO_SCAN = 2_000_000

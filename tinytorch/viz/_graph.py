@@ -3,16 +3,16 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+from tinytorch.drawing.layout import Link, draw_dag
+from tinytorch.drawing.picture import Picture
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing
+from tinytorch.drawing.text import shorten
 from tinytorch.graph.node import Node, node_of
 from tinytorch.tensors import Tensor
 from tinytorch.viz._cards import Row, card, colour_of, rows_of, tag
-from tinytorch.viz._drawing import PAGE_WIDTH, Drawing
 from tinytorch.viz._facts import Facts, survey, values
-from tinytorch.viz._layout import Link, draw_dag
 from tinytorch.viz._names import Names, callers_variables
 from tinytorch.viz._outline import Arrow, Graph, Outline
-from tinytorch.viz._picture import Picture
-from tinytorch.viz._text import shorten
 from tinytorch.viz._values import with_names
 
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from tinytorch.drawing.grid import CELL_GAP, CELL_HEIGHT, Cell, Index, cell_width, draw_cell, grid, titled
+from tinytorch.drawing.palette import SERIES
+from tinytorch.drawing.picture import Picture
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, flow, label
+from tinytorch.drawing.text import count, listing, number, shorten, text_width
 from tinytorch.tensors import Tensor
-from tinytorch.viz._drawing import PAGE_WIDTH, Drawing, column, flow, label
-from tinytorch.viz._grid import CELL_GAP, CELL_HEIGHT, Cell, Index, cell_width, draw_cell, grid, titled
-from tinytorch.viz._palette import SERIES
-from tinytorch.viz._picture import Picture
-from tinytorch.viz._text import count, listing, number, shorten, text_width
 from tinytorch.viz._values import Drawable, as_tensor, reader, sparse_parts, with_names
 
 _MOST_SLOTS = 18

@@ -1,8 +1,8 @@
 """One step of the backward pass in words, and as a table of what was multiplied and added."""
 
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, label, row
+from tinytorch.drawing.text import count, listing, shorten
 from tinytorch.viz._cards import both_ends
-from tinytorch.viz._drawing import PAGE_WIDTH, Drawing, column, label, row
-from tinytorch.viz._text import count, listing, shorten
 from tinytorch.viz._trace import MOST_EXPLAINED, Delivery, Step, Trace
 
 Table = dict[str, list[str]]  # a heading, and the entries under it

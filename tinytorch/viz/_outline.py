@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tinytorch.drawing.svg import Drawing
+from tinytorch.drawing.text import count
 from tinytorch.graph.node import Node
 from tinytorch.viz._cards import Row, card
-from tinytorch.viz._drawing import Drawing
-from tinytorch.viz._text import count
 
 EARLIER, LATER = "earlier", "later"  # in the forward pass
 

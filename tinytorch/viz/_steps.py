@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from tinytorch.drawing.layout import Link, draw_dag
+from tinytorch.drawing.picture import Picture
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, label
+from tinytorch.drawing.text import count, shorten
 from tinytorch.graph.node import Node
 from tinytorch.tensors import Tensor
 from tinytorch.viz._cards import Row, card, colour_of, rows_of, tag
-from tinytorch.viz._drawing import PAGE_WIDTH, Drawing, column, label
 from tinytorch.viz._graph import ours, plain_link
-from tinytorch.viz._layout import Link, draw_dag
 from tinytorch.viz._names import callers_variables
 from tinytorch.viz._narration import amount, heading, sentence, workings
 from tinytorch.viz._outline import Arrow, Outline
-from tinytorch.viz._picture import Picture
-from tinytorch.viz._text import count, shorten
 from tinytorch.viz._trace import Step, Trace
 
 _TALLEST = 740  # the node at work should not be far below the buttons

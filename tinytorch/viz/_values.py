@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from tinytorch.drawing.grid import Cell, Index, grid, titled, unravel
+from tinytorch.drawing.picture import Picture
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, flow
+from tinytorch.drawing.text import number, shorten
 from tinytorch.tensors import Tensor, from_numpy
-from tinytorch.viz._drawing import PAGE_WIDTH, Drawing, flow
-from tinytorch.viz._grid import Cell, Index, grid, titled, unravel
-from tinytorch.viz._picture import Picture
-from tinytorch.viz._text import number, shorten
 
 T = TypeVar("T")
 Drawable = Tensor | np.ndarray[Any, Any]

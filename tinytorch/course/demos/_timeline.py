@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._controls import Buttons, Checkbox, Choice
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import error_text, run
-from tinytorch.viz._cards import STATE_COLOURS
-from tinytorch.viz._drawing import Drawing
-from tinytorch.viz._outline import backward_order
-from tinytorch.viz._palette import tint
+from tinytorch.course.kit.controls import Buttons, Checkbox, Choice
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import error_text, run
+from tinytorch.drawing.palette import tint
+from tinytorch.drawing.svg import Drawing
+from tinytorch.viz.parts import STATE_COLOURS, backward_order
 
 _MODELS = {"two": "w2 * (w1 * xs[i])", "one": "w1 * xs[i]"}
 _SETUP = """\

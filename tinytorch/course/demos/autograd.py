@@ -3,14 +3,13 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._controls import Buttons
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.course._stepper import stepper
+from tinytorch.course.kit.controls import Buttons
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.course.kit.stepper import stepper
+from tinytorch.drawing.layout import Link, draw_dag
 from tinytorch.graph.node import Node, node_of
-from tinytorch.viz._cards import Row, card, tag
-from tinytorch.viz._facts import brief
-from tinytorch.viz._layout import Link, draw_dag
+from tinytorch.viz.parts import Row, brief, card, tag
 
 __all__ = ["order", "stepper"]
 

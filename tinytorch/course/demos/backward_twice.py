@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tinytorch.course._controls import Buttons
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.viz._drawing import PAGE_WIDTH, Drawing, column, label, row
-from tinytorch.viz._graph import draw_graph
+from tinytorch.course.kit.controls import Buttons
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, label, row
+from tinytorch.viz.parts import draw_graph
 
 __all__ = ["ledger"]
 

@@ -1,10 +1,10 @@
 """Demos for lesson 04: broadcasting."""
 
 from tinytorch import viz
-from tinytorch.course._controls import Shape
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.viz._text import count
+from tinytorch.course.kit.controls import Shape
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.text import count
 
 __all__ = ["shapes"]
 

@@ -4,11 +4,11 @@ import math
 import numbers
 from collections.abc import Sequence
 
-from tinytorch.course._controls import Choice, Problem, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
+from tinytorch.course.kit.controls import Choice, Problem, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.plot import Plot
 from tinytorch.viz import Picture
-from tinytorch.viz._plot import Plot
 
 __all__ = ["patience"]
 

@@ -3,15 +3,13 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._controls import Choice
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.viz._cards import Row, card
-from tinytorch.viz._drawing import Drawing, boxed, column, label, row
-from tinytorch.viz._facts import brief
-from tinytorch.viz._grid import Cell, grid
-from tinytorch.viz._text import number
-from tinytorch.viz._values import draw_tensor
+from tinytorch.course.kit.controls import Choice
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.grid import Cell, grid
+from tinytorch.drawing.svg import Drawing, boxed, column, label, row
+from tinytorch.drawing.text import number
+from tinytorch.viz.parts import Row, brief, card, draw_tensor
 
 __all__ = ["cut", "lamps"]
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tinytorch.course._controls import Choice, Slider, steps
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.viz._drawing import Drawing, column, label, row
-from tinytorch.viz._palette import SERIES
-from tinytorch.viz._plot import Plot
-from tinytorch.viz._text import count
+from tinytorch.course.kit.controls import Choice, Slider, steps
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.palette import SERIES
+from tinytorch.drawing.plot import Plot
+from tinytorch.drawing.svg import Drawing, column, label, row
+from tinytorch.drawing.text import count
 
 __all__ = ["normal_modes", "ranges"]
 

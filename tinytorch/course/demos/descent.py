@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from tinytorch.course._controls import Checkbox, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.viz._drawing import Drawing, row
-from tinytorch.viz._plot import Plot
-from tinytorch.viz._text import count
+from tinytorch.course.kit.controls import Checkbox, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.plot import Plot
+from tinytorch.drawing.svg import Drawing, row
+from tinytorch.drawing.text import count
 
 __all__ = ["descent"]
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._controls import Checkbox, Choice, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import error_text, run
-from tinytorch.viz._drawing import Drawing, boxed, column, label, row
-from tinytorch.viz._grid import Cell, draw_cell
-from tinytorch.viz._palette import SERIES, tint
-from tinytorch.viz._text import count, listing
+from tinytorch.course.kit.controls import Checkbox, Choice, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import error_text, run
+from tinytorch.drawing.grid import Cell, draw_cell
+from tinytorch.drawing.palette import SERIES, tint
+from tinytorch.drawing.svg import Drawing, boxed, column, label, row
+from tinytorch.drawing.text import count, listing
 
 __all__ = ["moves", "shards"]
 

@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course import _ink
-from tinytorch.course._controls import Checkbox, Choice, Problem, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._handwriting import STYLES, trace
-from tinytorch.course._pad import Pad
-from tinytorch.course._sandbox import error_text, run
-from tinytorch.viz._drawing import Drawing, column, label, row
-from tinytorch.viz._palette import shade
-from tinytorch.viz._plot import heatmap
+from tinytorch.course.kit import ink
+from tinytorch.course.kit.controls import Checkbox, Choice, Problem, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.handwriting import STYLES, trace
+from tinytorch.course.kit.pad import Pad
+from tinytorch.course.kit.sandbox import error_text, run
+from tinytorch.drawing.palette import shade
+from tinytorch.drawing.plot import heatmap
+from tinytorch.drawing.svg import Drawing, column, label, row
 
 __all__ = ["paint", "sliding"]
 
@@ -110,11 +110,11 @@ def paint(model: Any) -> Demo:
     return demo
 
 
-def _draw_reading(model: Any, strokes: _ink.Strokes, pen: float, tidy: bool) -> Scene:
+def _draw_reading(model: Any, strokes: ink.Strokes, pen: float, tidy: bool) -> Scene:
     if not strokes:
         return Scene(None, "", "The pad is empty. Paint a digit, and it is read when you lift the pen.")
-    dots = _ink.tidied(strokes, pen) if tidy else _ink.as_painted(strokes, pen)
-    image = torch.from_numpy(_ink.pixels(dots)).view(1, 1, 8, 8)
+    dots = ink.tidied(strokes, pen) if tidy else ink.as_painted(strokes, pen)
+    image = torch.from_numpy(ink.pixels(dots)).view(1, 1, 8, 8)
     code = (
         "scores = model(image.requires_grad_())[0]\n"
         "best, second = scores.topk(2).indices\n"

@@ -1,13 +1,13 @@
 """Demos for lesson 06: Jacobians."""
 
 import tinytorch as torch
-from tinytorch.course._controls import Choice, Slider, steps
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.course._stepper import stepper
-from tinytorch.viz._drawing import Drawing
-from tinytorch.viz._grid import CELL_HEIGHT, Cell, draw_cell
-from tinytorch.viz._text import listing, number
+from tinytorch.course.kit.controls import Choice, Slider, steps
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.course.kit.stepper import stepper
+from tinytorch.drawing.grid import CELL_HEIGHT, Cell, draw_cell
+from tinytorch.drawing.svg import Drawing
+from tinytorch.drawing.text import listing, number
 
 __all__ = ["rows", "stepper"]
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 import tinytorch as torch
-from tinytorch.course._controls import Choice, Problem, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
+from tinytorch.course.kit.controls import Choice, Problem, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.plot import Plot, Span
+from tinytorch.drawing.svg import Drawing, row
+from tinytorch.drawing.text import count
 from tinytorch.utils.data import DataLoader, TensorDataset
-from tinytorch.viz._drawing import Drawing, row
-from tinytorch.viz._plot import Plot, Span
-from tinytorch.viz._text import count
 
 __all__ = ["boundary"]
 

@@ -6,18 +6,17 @@ from functools import partial
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course import _small_engine as finished
-from tinytorch.course._check import matches
-from tinytorch.course._controls import Choice, Problem, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._listing import Listing
-from tinytorch.course._sandbox import error_text, run
+from tinytorch.course.kit import small_engine as finished
+from tinytorch.course.kit.check import matches
+from tinytorch.course.kit.controls import Choice, Problem, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.listing import Listing
+from tinytorch.course.kit.sandbox import error_text, run
+from tinytorch.drawing.layout import Link, draw_dag
+from tinytorch.drawing.svg import Drawing, column, label, row
+from tinytorch.drawing.text import listing, number
 from tinytorch.graph import engine
-from tinytorch.viz._cards import Row, card, tag
-from tinytorch.viz._drawing import Drawing, column, label, row
-from tinytorch.viz._graph import draw_graph
-from tinytorch.viz._layout import Link, draw_dag
-from tinytorch.viz._text import listing, number
+from tinytorch.viz.parts import Row, card, draw_graph, tag
 
 __all__ = ["engines", "source"]
 

@@ -1,10 +1,10 @@
 """Demos for lesson 00: start here."""
 
 import tinytorch as torch
-from tinytorch.course._controls import Choice, Slider, steps
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
-from tinytorch.viz._plot import Plot
+from tinytorch.course.kit.controls import Choice, Slider, steps
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.plot import Plot
 
 __all__ = ["tangent"]
 

@@ -1,14 +1,14 @@
 """Demos for lesson 01: what is in a tensor."""
 
 from tinytorch import viz
-from tinytorch.course._controls import Choice, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
+from tinytorch.course.kit.controls import Choice, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.grid import CELL_HEIGHT, Cell, draw_cell
+from tinytorch.drawing.svg import Drawing, column, label, row
+from tinytorch.drawing.text import count, listing, number
 from tinytorch.tensors import Tensor
-from tinytorch.viz._drawing import Drawing, column, label, row
-from tinytorch.viz._grid import CELL_HEIGHT, Cell, draw_cell
-from tinytorch.viz._text import count, listing, number
-from tinytorch.viz._values import describe, draw_tensor
+from tinytorch.viz.parts import describe, draw_tensor
 
 __all__ = ["anatomy", "sharing"]
 

@@ -2,13 +2,13 @@
 
 import itertools
 
-from tinytorch.course._controls import Choice, Slider
-from tinytorch.course._demo import Demo, Scene
-from tinytorch.course._sandbox import run
+from tinytorch.course.kit.controls import Choice, Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.grid import CELL_HEIGHT, Cell, draw_cell, grid, titled, unravel
+from tinytorch.drawing.svg import Drawing, column, label
 from tinytorch.tensors import Tensor
-from tinytorch.viz._drawing import Drawing, column, label
-from tinytorch.viz._grid import CELL_HEIGHT, Cell, draw_cell, grid, titled, unravel
-from tinytorch.viz._memory import draw_memory, slot_of
+from tinytorch.viz.parts import draw_memory, slot_of
 
 __all__ = ["flatten", "slots"]
 

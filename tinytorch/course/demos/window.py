@@ -6,11 +6,11 @@ import numpy as np
 
 import tinytorch as torch
 from tinytorch import nn
-from tinytorch.course._controls import Slider
-from tinytorch.course._demo import Demo, Scene
 from tinytorch.course.demos._timeline import timeline
-from tinytorch.viz._drawing import row
-from tinytorch.viz._plot import Plot
+from tinytorch.course.kit.controls import Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.drawing.plot import Plot
+from tinytorch.drawing.svg import row
 
 __all__ = ["staleness", "timeline"]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
+from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
 
 __all__ = ["by_hand", "halves", "middle", "slopes", "stretched", "through_a"]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._check import Wrong, call, exercise, expect_tensor, expect_value, matches
+from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value, matches
 
 __all__ = ["both", "curvature", "only_sums", "retained", "total"]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import tinytorch as torch
 from tinytorch import nn
-from tinytorch.course._check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
+from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
 
 __all__ = ["eval_mode", "fit", "predict", "reset", "resume"]
 

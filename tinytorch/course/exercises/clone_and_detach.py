@@ -3,7 +3,7 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._check import Wrong, call, exercise, expect_tensor, expect_value
+from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value
 
 __all__ = ["backup", "rounded", "sneaky", "softened", "written"]
 

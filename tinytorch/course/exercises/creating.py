@@ -3,7 +3,7 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._check import (
+from tinytorch.course.kit.check import (
     Untried,
     Wrong,
     call,

@@ -5,9 +5,9 @@ import numbers
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
+from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
+from tinytorch.drawing.plot import Plot
 from tinytorch.viz import Picture
-from tinytorch.viz._plot import Plot
 
 __all__ = ["fit", "line", "one_step", "rate", "without_zero"]
 

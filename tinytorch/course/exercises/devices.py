@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import tinytorch as torch
-from tinytorch.course._check import Wrong, call, exercise, expect_tensor, expect_value, require_tensor
+from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value, require_tensor
 
 __all__ = ["combine", "copy", "home", "leaf", "slope"]
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course._check import Wrong, call, exercise, expect_tensor, expect_value, require_tensor
+from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value, require_tensor
 
 __all__ = ["confusion", "loss", "mover", "shape"]
 

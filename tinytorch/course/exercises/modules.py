@@ -4,9 +4,9 @@ from typing import Any
 
 import tinytorch as torch
 from tinytorch import nn
-from tinytorch.course._check import Wrong, call, exercise, expect_tensor, expect_value
+from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value
+from tinytorch.drawing.text import count
 from tinytorch.utils.data import DataLoader, TensorDataset
-from tinytorch.viz._text import count
 
 __all__ = ["epoch", "forecast", "parabola", "size"]
 

@@ -4,8 +4,8 @@ import numbers
 from typing import Any
 
 import tinytorch as torch
-from tinytorch.course import _small_engine as finished
-from tinytorch.course._check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
+from tinytorch.course.kit import small_engine as finished
+from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
 
 __all__ = ["backward", "chained", "cube", "learn", "mul", "order", "straight_through"]
 

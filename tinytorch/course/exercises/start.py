@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tinytorch.course._check import Untried, Wrong, call, exercise, expect_value, matches
+from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_value, matches
 
 __all__ = ["downhill", "gradient", "slope_at", "square"]
 

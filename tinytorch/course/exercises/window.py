@@ -5,7 +5,7 @@ from typing import Any
 
 import tinytorch as torch
 from tinytorch import nn
-from tinytorch.course._check import Wrong, call, exercise, expect_tensor, expect_value
+from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value
 
 __all__ = ["leftover", "memory", "one_layer", "slide", "window_loss"]
 

@@ -12,8 +12,8 @@ from tinytorch.core import dtypes
 from tinytorch.core.arrays import Array, check_allocation
 from tinytorch.core.shapes import Dims
 from tinytorch.nn.functional._checks import per_dimension
+from tinytorch.operations._signature import check_floating, not_for_dtype
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.signature import check_floating, not_for_dtype
 
 
 class Table(NamedTuple):

@@ -14,12 +14,11 @@ import numpy as np
 from tinytorch.core.dtypes import dtype
 from tinytorch.core.source import warn
 from tinytorch.graph.node import named, record
+from tinytorch.graph.writes import keep, write
 from tinytorch.nn.functional._checks import check_alike
-from tinytorch.tensors import Tensor, functions, where
-from tinytorch.tensors.elementwise import Kernel, pointwise
-from tinytorch.tensors.selection import keep
-from tinytorch.tensors.signature import check_floating, op
-from tinytorch.tensors.writes import write
+from tinytorch.operations._elementwise import Kernel, pointwise
+from tinytorch.operations._signature import check_floating, op
+from tinytorch.tensors import Tensor, where
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
@@ -39,15 +38,15 @@ def _activation(
 
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """max(x, 0)"""
-    return Tensor.relu_(input) if inplace else functions.relu(input)
+    return Tensor.relu_(input) if inplace else Tensor.relu(input)
 
 
 def sigmoid(input: Tensor) -> Tensor:
-    return functions.sigmoid(input)
+    return Tensor.sigmoid(input)
 
 
 def tanh(input: Tensor) -> Tensor:
-    return functions.tanh(input)
+    return Tensor.tanh(input)
 
 
 @op

@@ -8,8 +8,8 @@ from tinytorch.core import dtypes
 from tinytorch.graph.node import named
 from tinytorch.nn.functional._checks import check_alike
 from tinytorch.nn.functional.dropping import dropout
+from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.signature import check_floating, op
 
 
 @op

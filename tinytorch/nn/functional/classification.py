@@ -18,8 +18,8 @@ from tinytorch.graph.node import named, node_of, record
 from tinytorch.nn.functional._checks import check_alike
 from tinytorch.nn.functional._reduction import Legacy, read_reduction
 from tinytorch.nn.functional.lookup import one_hot
+from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.signature import check_floating, op
 
 
 @op

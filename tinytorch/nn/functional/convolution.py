@@ -15,8 +15,8 @@ from tinytorch.graph.node import record
 from tinytorch.nn.functional._checks import check_alike, per_dimension
 from tinytorch.nn.functional._windows import Windows
 from tinytorch.nn.functional.padding import pad
+from tinytorch.operations._signature import op
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.signature import op
 
 
 @op

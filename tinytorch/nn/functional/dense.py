@@ -10,9 +10,9 @@ import numpy as np
 from tinytorch.core.arrays import LARGE, Array, check_allocation, quietly
 from tinytorch.core.grad_mode import mode
 from tinytorch.graph.node import record
+from tinytorch.operations._signature import op
+from tinytorch.operations.matmul import inner_sizes_differ
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.products import inner_sizes_differ
-from tinytorch.tensors.signature import op
 
 
 @op

@@ -7,8 +7,8 @@ correction, and simply leaves the input alone.
 from __future__ import annotations
 
 from tinytorch.core.source import warn
+from tinytorch.operations._signature import op
 from tinytorch.tensors import Tensor, empty_like
-from tinytorch.tensors.signature import op
 
 
 def check_probability(p: float) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 from tinytorch.core import dtypes
 from tinytorch.core.arrays import check_allocation
 from tinytorch.graph.node import record
+from tinytorch.graph.writes import keep
+from tinytorch.operations._signature import op
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.selection import keep
-from tinytorch.tensors.signature import op
 
 
 @op

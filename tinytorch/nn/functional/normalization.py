@@ -13,8 +13,8 @@ from tinytorch.core import dtypes
 from tinytorch.core.shapes import Dims
 from tinytorch.graph.node import named
 from tinytorch.nn.functional._checks import check_alike
+from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor, broadcast_tensors
-from tinytorch.tensors.signature import check_floating, op
 
 
 @op

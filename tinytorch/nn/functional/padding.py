@@ -9,8 +9,8 @@ import numpy as np
 from tinytorch.core.arrays import check_allocation
 from tinytorch.core.shapes import read_ints
 from tinytorch.graph.node import named, record
+from tinytorch.operations._signature import op
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.signature import op
 
 _NODE_NAMES = {
     "reflect": "ReflectionPad{}DBackward0",

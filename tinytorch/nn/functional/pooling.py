@@ -15,11 +15,11 @@ from tinytorch.core import dtypes
 from tinytorch.core.arrays import Array, allocate, quietly
 from tinytorch.core.shapes import Dims, Shape
 from tinytorch.graph.node import named, record
+from tinytorch.graph.writes import keep
 from tinytorch.nn.functional._checks import per_dimension
 from tinytorch.nn.functional._pooling_tables import Table, fixed_windows, stretched_windows
+from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.selection import keep
-from tinytorch.tensors.signature import check_floating, op
 
 
 @op

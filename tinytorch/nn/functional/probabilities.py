@@ -9,9 +9,9 @@ from tinytorch.core.source import warn
 from tinytorch.graph.node import named, record
 from tinytorch.nn.functional._reduction import Legacy, modern_reduction, read_reduction, reduced
 from tinytorch.nn.functional.activations import logsigmoid
+from tinytorch.operations._elementwise import elementwise
+from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.elementwise import elementwise
-from tinytorch.tensors.signature import check_floating, op
 
 
 @op

@@ -12,8 +12,8 @@ from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import warn
 from tinytorch.graph.node import named, record
 from tinytorch.nn.functional._reduction import Legacy, read_reduction, reduced
+from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor, result_type
-from tinytorch.tensors.signature import check_floating, op
 
 
 @op

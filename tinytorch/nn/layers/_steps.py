@@ -10,8 +10,8 @@ import math
 from collections.abc import Callable, Iterable
 
 from tinytorch.nn import init
+from tinytorch.operations._signature import check_tensors
 from tinytorch.tensors import Tensor
-from tinytorch.tensors.signature import check_tensors
 
 State = tuple[Tensor, ...]  # the hidden state, and for an LSTM its memory too
 Step = Callable[[Tensor, Tensor, State], State]

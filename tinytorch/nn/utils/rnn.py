@@ -15,8 +15,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tinytorch.graph.node import named
+from tinytorch.operations._signature import check_tensors
 from tinytorch.tensors import Tensor, arange, as_tensor, int64
-from tinytorch.tensors.signature import check_tensors
 
 __all__ = ["PackedSequence", "pack_padded_sequence", "pack_sequence", "pad_packed_sequence", "pad_sequence"]
 

@@ -1,0 +1,134 @@
+"""The course as a static site. Sphinx builds it from the stored outputs: nothing is run or downloaded."""
+
+import html
+import importlib.util
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from tinytorch.classroom.material import CourseError, lessons_in, prose_of
+
+_SETTINGS = {
+    "project": "tinytorch",
+    "root_doc": "README",
+    "extensions": ["myst_nb", "sphinx.ext.githubpages", __name__],
+    "nb_execution_mode": "off",
+    "myst_enable_extensions": ["dollarmath", "amsmath"],
+    "myst_dmath_double_inline": True,
+    "myst_heading_anchors": 4,
+    "smartquotes": False,
+    "suppress_warnings": ["myst.header", "misc.highlighting_failure"],
+    "html_theme": "furo",
+    "html_title": "tinytorch",
+    "html_math_renderer": "mathml",
+    "html_show_copyright": False,
+    "html_copy_source": False,
+    "html_static_path": ["_static"],
+    "html_css_files": ["course.css"],
+}
+_STYLE = """
+.cell_output .output.text_html { overflow-x: auto; }
+.cell_output .output pre { white-space: pre-wrap; }
+details { margin: 0.5em 0; }
+summary { cursor: pointer; color: var(--color-link); }
+table.docutils { margin-left: 0; }
+math[display="block"] { margin: 0.8em 0; }
+"""
+_CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
+_LINK = re.compile(r"""(?:\]\(|\bsrc=["'])(?![a-z]+:|[#/])([^)#"'\s]+)""")
+_IMAGES = {".svg", ".png", ".gif", ".jpg", ".jpeg", ".webp"}
+
+
+def build_site(project: Path, destination: Path) -> bool:
+    """Write the site into `destination`. Returns False if Sphinx warned, as it does of a broken link."""
+    for package in ("sphinx", "myst_nb", "furo"):
+        if not importlib.util.find_spec(package):
+            raise CourseError(
+                f'site needs {package}. In the project\'s folder, run: pip install -e ".[site]"'
+            )
+    if destination.exists() and any(destination.iterdir()) and not (destination / ".buildinfo").exists():
+        raise CourseError(f"{destination} already holds other files. Name a new or an empty folder.")
+    with tempfile.TemporaryDirectory() as scratch:
+        pages, built, cache = (Path(scratch, name).resolve() for name in ("pages", "built", "cache"))
+        _stage(project, pages)
+        options = ["--quiet", "--no-color", "--fail-on-warning"]
+        command = [sys.executable, "-m", "sphinx", *options, "-d", cache, pages, built]
+        sphinx = subprocess.run(list(map(str, command)), stderr=subprocess.PIPE, text=True, errors="replace")
+        print(sphinx.stderr.replace(f"{pages}{os.sep}", ""), end="", file=sys.stderr)  # name the real files
+        if not (built / "README.html").exists():
+            raise CourseError("Sphinx could not build the site. Its reason is above.")
+        shutil.copy(built / "README.html", built / "index.html")
+        shutil.copytree(built, destination, dirs_exist_ok=True)
+    return sphinx.returncode == 0
+
+
+def _stage(project: Path, pages: Path) -> None:
+    """Lay out Sphinx's source folder like the project, so that every link works as it is written."""
+    lessons = [f"notebooks/{lesson.file}" for lesson in lessons_in(project)]
+    guides = [path.relative_to(project).as_posix() for path in sorted((project / "docs").rglob("*.md"))]
+    waiting, seen = ["README.md", *lessons, *guides], set()
+    while waiting:
+        name = waiting.pop()
+        if name not in seen and not name.startswith("..") and (project / name).exists():
+            seen.add(name)
+            links = _LINK.findall(_CODE.sub("", _stage_file(project, name, pages)))
+            waiting += [posixpath.normpath(posixpath.join(name, "..", unquote(link))) for link in links]
+
+    others = [name for name in sorted(seen) if name.endswith((".md", ".ipynb"))]
+    others = [name for name in others if name not in ("README.md", *lessons, *guides)]
+    with (pages / "README.md").open("a", encoding="utf-8") as readme:
+        for caption, names in {"Lessons": lessons, "Guides": guides + others}.items():
+            readme.write("\n".join(["\n\n```{toctree}", ":hidden:", f":caption: {caption}", *names, "```"]))
+    _write(pages / "_static" / "course.css", _STYLE)
+    _write(pages / "conf.py", "".join(f"{name} = {value!r}\n" for name, value in _SETTINGS.items()))
+
+
+def _stage_file(project: Path, name: str, pages: Path) -> str:
+    """Copy a page or an image. Give a source file or a folder a page that shows it. Returns the Markdown."""
+    source, target = project / name, pages / name
+    if source.suffix.lower() in {".md", ".ipynb", *_IMAGES}:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+        return "" if source.suffix.lower() in _IMAGES else prose_of(source)
+    if source.is_dir():
+        # Only what can be read as a page, so that a stray file in the folder is not published.
+        children = [path for path in sorted(source.iterdir()) if not path.name.startswith((".", "__pycache"))]
+        shown = [path.name for path in children if path.is_dir() or path.suffix in (".py", ".md", ".ipynb")]
+        body = "\n".join(f"- [`{child}`]({source.name}/{child})" for child in shown)
+    else:
+        language = {".py": "python", ".toml": "toml", ".yml": "yaml"}.get(source.suffix, "text")
+        body = f"~~~~~~~~{language}\n{source.read_text(encoding='utf-8-sig', errors='replace')}\n~~~~~~~~"
+    _write(pages / f"{name}.md", f"---\norphan: true\nnosearch: true\n---\n# `{name}`\n\n{body}\n")
+    return body if source.is_dir() else ""
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
+def setup(app: Any) -> None:
+    """Sphinx calls this. It would fetch MathJax for formulas, but browsers draw MathML by themselves."""
+    app.add_html_math_renderer("mathml", (_write_formula, None), (_write_formula, None))
+
+
+def _write_formula(writer: Any, node: Any) -> None:
+    # Imported here, so that the module loads without the site extra.
+    from docutils import nodes
+    from docutils.utils.math import MathError
+    from docutils.utils.math.latex2mathml import tex2mathml
+    from sphinx.util.logging import getLogger
+
+    try:
+        writer.body.append(tex2mathml(node.astext(), as_block=isinstance(node, nodes.math_block)))
+    except MathError as error:
+        getLogger(__name__).warning("This formula is shown as it was typed: %s", error, location=node)
+        writer.body.append(f"<code>{html.escape(node.astext())}</code>")
+    raise nodes.SkipNode

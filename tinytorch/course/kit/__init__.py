@@ -1,0 +1,1 @@
+"""What demos and checks are made with."""

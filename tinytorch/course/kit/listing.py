@@ -1,0 +1,36 @@
+"""The source of a function, set small enough that no line wraps in a notebook."""
+
+import html
+import inspect
+import keyword
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from tinytorch.course.kit.html import AMBER, BLUE, GREY
+
+_TOKEN = re.compile(r'(?s)(""".*?"""|"[^"\n]*"|#[^\n]*|\w+)')
+
+
+@dataclass(frozen=True, repr=False)
+class Listing:
+    function: Callable[..., Any]
+    marked: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<The source of {self.function.__name__}>"
+
+    def _repr_html_(self) -> str:
+        code = f"# {self.function.__module__.replace('.', '/')}.py\n{inspect.getsource(self.function)}"
+        style = f"background-color:rgba({GREY},0.09);padding:8px 12px;margin:0;font-size:12px;line-height:1.5"
+        text = "".join(map(self._coloured, _TOKEN.split(code.rstrip())))
+        return f'<pre style="{style};white-space:pre;overflow-x:auto">{text}</pre>'
+
+    def _coloured(self, token: str) -> str:
+        text = html.escape(token, quote=False)
+        if token in self.marked:
+            return f'<b style="background-color:rgba({AMBER},0.3)">{text}</b>'
+        if token.startswith(("#", '"""')):
+            return f'<i style="opacity:0.7">{text}</i>'
+        return f'<span style="color:rgb({BLUE})">{text}</span>' if keyword.iskeyword(token) else text

@@ -1,0 +1,1 @@
+"""Boxes, grids, plots and their layout, as SVG. Nothing here knows what a tensor is."""

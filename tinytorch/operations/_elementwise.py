@@ -1,0 +1,145 @@
+"""Applying a NumPy function element by element, with PyTorch's rules for dtypes, shapes and devices.
+
+`combine` has all the rules, for any number of operands. Operations call `elementwise` (two operands) or
+`pointwise` (one), which give the same answer but go straight to NumPy when none of the rules matters.
+Nothing here is recorded: that is up to the operation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tinytorch.core import dtypes
+from tinytorch.core.arrays import LARGE, QUIET, Array, check_allocation, copy_of, quietly
+from tinytorch.core.devices import CPU, mixed_devices
+from tinytorch.core.dtypes import dtype
+from tinytorch.core.shapes import broadcast_shapes
+from tinytorch.graph.tensor_base import TensorBase
+
+if TYPE_CHECKING:
+    from tinytorch.tensors.tensor import Operand, Tensor
+
+Kernel = Callable[..., Any]  # from arrays to an array, such as np.multiply
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+
+def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False) -> Tensor:
+    """`combine` for two operands, with a short cut for the usual case: floats of one dtype."""
+    tensor: Tensor = input
+    try:
+        a = tensor._array
+        if (a.dtype is FLOAT32 or a.dtype is FLOAT64) and a.size < LARGE:
+            if type(other) is float or type(other) is int:
+                return tensor._new(QUIET.copy().run(function, a, other))
+            b = other._array
+            is_alike = b.dtype is a.dtype and other._device is tensor._device
+            is_small = a.size * b.size < LARGE or a.shape == b.shape  # however they broadcast
+            if is_alike and is_small and (a.ndim < 2 or a.flags.c_contiguous):
+                return tensor._new(QUIET.copy().run(function, a, b))
+    except (AttributeError, ValueError, MemoryError):
+        pass  # not tensors, shapes that do not broadcast, or no room: `combine` sees to all of these
+    return combine(function, input, other, floating=floating)
+
+
+def pointwise(function: Kernel, input: Tensor, floating: bool = True) -> Tensor:
+    """`combine` for one operand, with the same short cut."""
+    array = input._array
+    if (array.dtype is FLOAT32 or array.dtype is FLOAT64) and array.size < LARGE:
+        try:
+            return input._new(QUIET.copy().run(function, array))
+        except MemoryError:
+            pass
+    return combine(function, input, floating=floating)
+
+
+def combine(function: Kernel, *operands: Operand, floating: bool = False) -> Tensor:
+    """The general case: any number of tensors and numbers. With `floating`, integers become floats."""
+    operands = tuple([item.item() if isinstance(item, np.generic) else item for item in operands])
+    tensors = [item for item in operands if isinstance(item, TensorBase)]
+    for item in operands:
+        if isinstance(item, np.ndarray):  # `tensor + array` is NumPy's job, and comes back as a tensor
+            return _left_to_numpy(function, operands, tensors[0])
+        if not isinstance(item, (TensorBase, float, int)):
+            raise TypeError(
+                f"unsupported operand type(s): 'Tensor' and {type(item).__name__!r}. "
+                "Use a number, or make a tensor with torch.tensor(...)."
+            )
+    if not tensors:
+        from tinytorch.tensors.creation import tensor as make_tensor  # that file is built on this one
+
+        return combine(function, *map(make_tensor, operands), floating=floating)
+    if function is np.subtract and dtypes.bool_ in map(result_type, operands):
+        raise RuntimeError(
+            "Subtraction, the `-` operator, with a bool tensor is not supported. To flip a mask, use ~mask."
+        )
+    kind = result_type(*operands)
+    if floating and not kind.is_floating_point:
+        kind = dtypes.get_default_dtype()
+    shapes = {tensor._array.shape: None for tensor in tensors}
+    check_allocation(broadcast_shapes(*shapes) if len(shapes) > 1 else next(iter(shapes)), kind.itemsize)
+
+    working = dtypes.float32 if kind is dtypes.float16 else kind  # halves are rounded once, at the end
+    for_numbers = working if function in (np.multiply, np.true_divide) else kind  # as in PyTorch
+    arrays = [
+        item._array if isinstance(item, TensorBase) else number_as(item, for_numbers) for item in operands
+    ]
+    arrays = [array if array.dtype == working._numpy else copy_of(array, working._numpy) for array in arrays]
+    result = np.asarray(quietly(function, *arrays))
+    if result.dtype not in (kind._numpy, bool):
+        result = copy_of(result, kind._numpy)
+    return _device_giver(tensors)._new(_laid_out_like(tensors[0]._array, result))
+
+
+def result_type(*operands: Operand) -> dtype:
+    """The dtype that an operation on these works in.
+
+    Tensors with dimensions decide. A 0-d tensor, and after that a Python number, has a say only if it
+    is of a stronger category (bool < integer < floating point).
+
+    >>> torch.result_type(torch.ones(2, dtype=torch.int8), 1000)
+    torch.int8
+    >>> torch.result_type(torch.ones(2, dtype=torch.int8), 0.5)
+    torch.float32
+    """
+    by_tier: dict[int, dtype] = {}  # tier 0: tensors with dimensions, 1: 0-d tensors, 2: Python numbers
+    for operand in operands:
+        if isinstance(operand, TensorBase):
+            tier, kind = (0 if operand._array.ndim else 1), operand.dtype
+        else:
+            tier, kind = 2, dtypes.dtype_of_number(operand)
+        by_tier[tier] = dtypes.promote_types(by_tier[tier], kind) if tier in by_tier else kind
+    return by_tier[min(by_tier, key=lambda tier: (-by_tier[tier]._category, tier))]
+
+
+def number_as(number: float, kind: dtype) -> Array:
+    """A Python number in the given dtype. An integer that is too large wraps round."""
+    if kind.is_floating_point:
+        return quietly(np.array, float(number), kind._numpy)
+    if not -(2**63) <= number < 2**64:
+        raise OverflowError(f"int too big to convert: {number} does not fit in 64 bits.")
+    return np.array(number).astype(kind._numpy)
+
+
+def _left_to_numpy(function: Kernel, operands: tuple[Any, ...], tensor: Tensor) -> Tensor:
+    return tensor.__array_wrap__(np.asarray(quietly(function, *map(np.asarray, operands))))
+
+
+def _device_giver(tensors: list[Tensor]) -> Tensor:
+    """An operand on the device that the result belongs on. A 0-d CPU tensor goes with any device."""
+    placed = [tensor for tensor in tensors if tensor._device is not CPU or tensor._array.ndim] or tensors
+    for tensor in placed[1:]:
+        if tensor._device is not placed[0]._device:
+            raise mixed_devices(placed[0]._device, tensor._device)
+    return placed[0]
+
+
+def _laid_out_like(first: Array, result: Array) -> Array:
+    """Where the operands' layouts disagree, PyTorch follows the first, and NumPy goes row by row."""
+    if first.shape != result.shape or first.flags.c_contiguous or 0 in first.strides:
+        return result
+    arranged = np.empty_like(first, result.dtype)
+    arranged[...] = result
+    return arranged

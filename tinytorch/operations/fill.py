@@ -1,0 +1,178 @@
+"""Writes that replace all of a tensor's values without a gradient for the old ones, or change its shape."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tinytorch.core.arrays import Array, allocate, check_not_negative, copy_of
+from tinytorch.core.dtypes import check_can_cast, check_fits
+from tinytorch.core.shapes import Dims, broadcast_shapes, read_ints
+from tinytorch.core.strides import Geometry, contiguous_strides
+from tinytorch.graph.aliasing import move_history, storage
+from tinytorch.graph.node import named, record, should_record
+from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.writes import (
+    begin_write,
+    cannot_grow,
+    check_may_record_write,
+    check_no_repeated_slots,
+    store,
+    write,
+)
+from tinytorch.operations import views
+from tinytorch.operations._signature import op
+from tinytorch.operations.arithmetic import no_slope
+
+if TYPE_CHECKING:
+    from tinytorch.tensors.tensor import Operand, Tensor
+
+
+def overwrite(name: str, target: Tensor, values: Array | float, source: Tensor | None = None) -> Tensor:
+    """Replace every value. The old ones get a gradient of zero, and `source`, if any, gets all of it."""
+
+    def replacement(old: Tensor, source: Tensor | None) -> Tensor:
+        result = old._new(allocate(old._array.shape, old._array.dtype))
+        result._array[...] = values
+        if node := record(name, result, old, source):
+            node.derivative(old, no_slope)
+            if source is not None:
+                node.derivative(source, lambda grad: grad)
+        return result
+
+    if should_record(target, source) or (source is not None and source._counter is target._counter):
+        return write(target, replacement, source)
+    begin_write(target, may_overlap=isinstance(values, int | float))
+    target._array[...] = values
+    return target
+
+
+def zero_(input: Tensor) -> Tensor:
+    if input._requires_grad or input._view is not None:
+        return overwrite("ZeroBackward0", input, 0)
+    begin_write(input, may_overlap=True)  # the usual case, a `.grad`, has no history to see to
+    input._array.fill(0)
+    return input
+
+
+@op
+def fill_(input: Tensor, value: Operand) -> Tensor:
+    if not isinstance(value, TensorBase):
+        check_fits(value, input.dtype)
+        return overwrite(
+            "FillBackward2", input, value % 256 if not input.dtype.is_signed and value < 0 else value
+        )
+    if value.ndim:
+        raise RuntimeError(f"fill_ only supports 0-dimension value tensor but got shape {list(value.shape)}.")
+    return overwrite("FillBackward3", input, copy_of(value._array, input._array.dtype), value)
+
+
+@op
+def copy_(input: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
+    """Take the values of `other`, from any dtype or device. Every copy here ends before it returns."""
+    if not isinstance(other, TensorBase):
+        return fill_(input, other)
+    values, shape = other._array, input._array.shape
+    if values.shape != shape and (needed := broadcast_shapes(shape, values.shape)) != shape:
+        raise cannot_grow(shape, needed)
+    if values.dtype != input._array.dtype:
+        values = copy_of(values, input._array.dtype)
+    return overwrite("CopyBackwards", input, values, other)
+
+
+@op
+def eq_(input: Tensor, other: Operand) -> Tensor:
+    return _compared("EqBackward", input, other, input.eq(other))
+
+
+@op
+def ne_(input: Tensor, other: Operand) -> Tensor:
+    return _compared("NeBackward", input, other, input.ne(other))
+
+
+@op
+def lt_(input: Tensor, other: Operand) -> Tensor:
+    return _compared("LtBackward", input, other, input.lt(other))
+
+
+@op
+def le_(input: Tensor, other: Operand) -> Tensor:
+    return _compared("LeBackward", input, other, input.le(other))
+
+
+@op
+def gt_(input: Tensor, other: Operand) -> Tensor:
+    return _compared("GtBackward", input, other, input.gt(other))
+
+
+@op
+def ge_(input: Tensor, other: Operand) -> Tensor:
+    return _compared("GeBackward", input, other, input.ge(other))
+
+
+def _compared(name: str, input: Tensor, other: Operand, truths: Tensor) -> Tensor:
+    if truths.shape != input.shape:
+        raise cannot_grow(input.shape, truths.shape)
+    return overwrite(f"{name}{int(isinstance(other, TensorBase))}", input, truths._array)
+
+
+@op
+def squeeze_(input: Tensor, dim: Dims | None = None) -> Tensor:
+    return _become(
+        "SqueezeBackward3" if dim is None else "SqueezeBackward4", input, lambda x: views.squeeze(x, dim)
+    )
+
+
+@op
+def unsqueeze_(input: Tensor, dim: int) -> Tensor:
+    return _become("UnsqueezeBackward1", input, lambda x: views.unsqueeze(x, dim))
+
+
+@op
+def transpose_(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    return _become("TransposeBackward1", input, lambda x: views.transpose(x, dim0, dim1))
+
+
+@op
+def t_(input: Tensor) -> Tensor:
+    return _become("TBackward1", input, views.t)
+
+
+def _become(name: str, input: Tensor, take_view: Callable[[Tensor], Tensor]) -> Tensor:
+    """Turn a tensor into a view of itself."""
+    if should_record(input):
+        check_may_record_write(input)
+    view = named(name, take_view(input))
+    input._counter.bump()
+    input._array, input._offset = view._array, view._offset
+    if view._node is not None and input._view is None:  # a view catches up by itself
+        move_history(input, view._node)
+    return input
+
+
+@op
+def resize_(input: Tensor, *sizes: Any, size: Dims | None = None) -> Tensor:
+    """Read the storage from the start under any shape, and get more memory if that needs more."""
+    shape = read_ints("resize_", sizes, size)
+    if shape == input._array.shape:
+        return input
+    if input.requires_grad:
+        raise RuntimeError("cannot resize variables that require grad. Use reshape(), or .detach() first.")
+    check_not_negative(shape)
+    flat, needed = storage(input), input._offset + math.prod(shape)
+    if needed > flat.size:
+        grown = allocate((needed,), flat.dtype)
+        grown[: flat.size] = flat
+        flat, input._view = grown, None
+    input._counter.bump()
+    input._storage, input._array = flat, Geometry(shape, contiguous_strides(shape), input._offset).over(flat)
+    return input
+
+
+def receive(out: Tensor, result: Tensor) -> Tensor:
+    """What `out=` does."""
+    check_can_cast(result.dtype, out.dtype)
+    check_no_repeated_slots(out._array)
+    store(resize_(out, result.shape), result)
+    return out

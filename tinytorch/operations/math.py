@@ -1,0 +1,396 @@
+"""Functions of one number, applied to every element.
+
+Notice what each derivative saves. `log` needs its input, but `exp` needs its result, so writing to the
+result of `exp` breaks backward, and writing to the result of `log` does not.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tinytorch.core.arrays import Array
+from tinytorch.core.grad_mode import mode
+from tinytorch.graph.node import record
+from tinytorch.graph.writes import keep, write
+from tinytorch.operations._elementwise import Kernel, combine, pointwise
+from tinytorch.operations._signature import check_floating, not_for_dtype, op
+from tinytorch.operations.arithmetic import no_slope
+
+if TYPE_CHECKING:
+    from tinytorch.tensors.tensor import Tensor
+
+
+@op
+def exp(input: Tensor) -> Tensor:
+    result = pointwise(np.exp, input)
+    if node := record("ExpBackward0", result, input):
+        node.derivative(input, lambda grad, result: grad * result, result)
+    return result
+
+
+@op
+def exp_(input: Tensor) -> Tensor:
+    return write(input, exp)
+
+
+@op
+def expm1(input: Tensor) -> Tensor:
+    result = pointwise(np.expm1, input)
+    if node := record("Expm1Backward0", result, input):
+        node.derivative(input, lambda grad, result: grad * (result + 1), result)
+    return result
+
+
+@op
+def expm1_(input: Tensor) -> Tensor:
+    return write(input, expm1)
+
+
+@op
+def log(input: Tensor) -> Tensor:
+    result = pointwise(np.log, input)
+    if node := record("LogBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad / input, input)
+    return result
+
+
+@op
+def log_(input: Tensor) -> Tensor:
+    return write(input, log)
+
+
+@op
+def log1p(input: Tensor) -> Tensor:
+    result = pointwise(np.log1p, input)
+    if node := record("Log1PBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad / (input + 1), input)
+    return result
+
+
+@op
+def log1p_(input: Tensor) -> Tensor:
+    return write(input, log1p)
+
+
+@op
+def log2(input: Tensor) -> Tensor:
+    result = pointwise(np.log2, input)
+    if node := record("Log2Backward0", result, input):
+        node.derivative(input, lambda grad, input: grad / (input * math.log(2)), input)
+    return result
+
+
+@op
+def log2_(input: Tensor) -> Tensor:
+    return write(input, log2)
+
+
+@op
+def log10(input: Tensor) -> Tensor:
+    result = pointwise(np.log10, input)
+    if node := record("Log10Backward0", result, input):
+        node.derivative(input, lambda grad, input: grad / (input * math.log(10)), input)
+    return result
+
+
+@op
+def log10_(input: Tensor) -> Tensor:
+    return write(input, log10)
+
+
+@op
+def sqrt(input: Tensor) -> Tensor:
+    result = pointwise(np.sqrt, input)
+    if node := record("SqrtBackward0", result, input):
+        node.derivative(input, lambda grad, result: grad / (2 * result), result)
+    return result
+
+
+@op
+def sqrt_(input: Tensor) -> Tensor:
+    return write(input, sqrt)
+
+
+@op
+def rsqrt(input: Tensor) -> Tensor:
+    result = pointwise(lambda x: 1 / np.sqrt(x), input)
+    if node := record("RsqrtBackward0", result, input):
+        node.derivative(input, lambda grad, result: -0.5 * grad * result**3, result)
+    return result
+
+
+@op
+def rsqrt_(input: Tensor) -> Tensor:
+    return write(input, rsqrt)
+
+
+@op
+def sin(input: Tensor) -> Tensor:
+    result = pointwise(np.sin, input)
+    if node := record("SinBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * input.cos(), input)
+    return result
+
+
+@op
+def sin_(input: Tensor) -> Tensor:
+    return write(input, sin)
+
+
+@op
+def cos(input: Tensor) -> Tensor:
+    result = pointwise(np.cos, input)
+    if node := record("CosBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * -input.sin(), input)
+    return result
+
+
+@op
+def cos_(input: Tensor) -> Tensor:
+    return write(input, cos)
+
+
+@op
+def tan(input: Tensor) -> Tensor:
+    result = pointwise(np.tan, input)
+    if node := record("TanBackward0", result, input):
+        node.derivative(input, lambda grad, result: grad * (1 + result**2), result)
+    return result
+
+
+@op
+def tan_(input: Tensor) -> Tensor:
+    return write(input, tan)
+
+
+@op
+def asin(input: Tensor) -> Tensor:
+    result = pointwise(np.arcsin, input)
+    if node := record("AsinBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * (1 - input * input).rsqrt(), input)
+    return result
+
+
+@op
+def acos(input: Tensor) -> Tensor:
+    result = pointwise(np.arccos, input)
+    if node := record("AcosBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * -(1 - input * input).rsqrt(), input)
+    return result
+
+
+@op
+def atan(input: Tensor) -> Tensor:
+    result = pointwise(np.arctan, input)
+    if node := record("AtanBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad / (input * input + 1), input)
+    return result
+
+
+@op
+def sinh(input: Tensor) -> Tensor:
+    result = pointwise(np.sinh, input)
+    if node := record("SinhBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * input.cosh(), input)
+    return result
+
+
+@op
+def cosh(input: Tensor) -> Tensor:
+    result = pointwise(np.cosh, input)
+    if node := record("CoshBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * input.sinh(), input)
+    return result
+
+
+@op
+def tanh(input: Tensor) -> Tensor:
+    result = pointwise(np.tanh, input)
+    if node := record("TanhBackward0", result, input):
+        node.derivative(input, lambda grad, result: grad * (1 - result * result), result)
+    return result
+
+
+@op
+def tanh_(input: Tensor) -> Tensor:
+    return write(input, tanh)
+
+
+@op
+def sigmoid(input: Tensor) -> Tensor:
+    result = pointwise(lambda x: 1 / (1 + np.exp(-x)), input)
+    if node := record("SigmoidBackward0", result, input):
+        node.derivative(input, lambda grad, result: grad * (1 - result) * result, result)
+    return result
+
+
+@op
+def sigmoid_(input: Tensor) -> Tensor:
+    return write(input, sigmoid)
+
+
+@op
+def erf(input: Tensor) -> Tensor:
+    result = pointwise(_erf, input)
+    if node := record("ErfBackward0", result, input):
+        node.derivative(input, lambda grad, input: 2 / math.sqrt(math.pi) * (-(input**2)).exp() * grad, input)
+    return result
+
+
+@op
+def erf_(input: Tensor) -> Tensor:
+    return write(input, erf)
+
+
+@op
+def atan2(input: Tensor, other: Tensor) -> Tensor:
+    def over_radius(value: Tensor, y: Tensor, x: Tensor) -> Tensor:
+        squared = y * y + x * x
+        return value * keep(squared.reciprocal(), squared._array != 0)
+
+    result = combine(np.arctan2, input, other, floating=True)
+    if node := record("Atan2Backward0", result, input, other):
+        node.derivative(input, lambda grad, y, x: over_radius(grad * x, y, x), input, other)
+        node.derivative(other, lambda grad, y, x: over_radius(grad * -y, y, x), input, other)
+    return result
+
+
+@op
+def relu(input: Tensor) -> Tensor:
+    if input._array.dtype.kind == "b":
+        raise RuntimeError("Boolean inputs not supported for relu. Use .float() first.")
+    result = pointwise(lambda x: np.maximum(x, 0), input, False)
+    if node := record("ReluBackward0", result, input):
+        node.derivative(input, _where_positive, result)
+    return result
+
+
+@op
+def relu_(input: Tensor) -> Tensor:
+    return write(input, relu)
+
+
+@op
+def abs(input: Tensor) -> Tensor:
+    if input._array.dtype.kind == "b":
+        raise not_for_dtype("abs", input.dtype)
+    result = pointwise(np.abs, input, False)
+    if node := record("AbsBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * input.sign(), input)
+    return result
+
+
+@op
+def abs_(input: Tensor) -> Tensor:
+    return write(input, abs)
+
+
+@op
+def frac(input: Tensor) -> Tensor:
+    check_floating("frac", input)
+    result = pointwise(lambda x: x - np.trunc(x), input)
+    if node := record("FracBackward0", result, input):
+        node.derivative(input, lambda grad: grad)
+    return result
+
+
+@op
+def nan_to_num(
+    input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Tensor:
+    result = input._new(np.nan_to_num(input._array, nan=nan or 0.0, posinf=posinf, neginf=neginf))
+    if node := record("NanToNumBackward0", result, input):
+        node.derivative(input, lambda grad, input: grad * input.isfinite(), input)
+    return result
+
+
+@op
+def sign(input: Tensor) -> Tensor:
+    if input._array.dtype.kind == "b":
+        return input.clone()
+    return _staircase("SignBackward0", lambda x: (x > 0).astype(x.dtype) - (x < 0), input)  # NaN gives 0
+
+
+@op
+def sign_(input: Tensor) -> Tensor:
+    return write(input, sign)
+
+
+@op
+def floor(input: Tensor) -> Tensor:
+    return _rounded("FloorBackward0", np.floor, input)
+
+
+@op
+def floor_(input: Tensor) -> Tensor:
+    return write(input, floor)
+
+
+@op
+def ceil(input: Tensor) -> Tensor:
+    return _rounded("CeilBackward0", np.ceil, input)
+
+
+@op
+def ceil_(input: Tensor) -> Tensor:
+    return write(input, ceil)
+
+
+@op
+def trunc(input: Tensor) -> Tensor:
+    return _rounded("TruncBackward0", np.trunc, input)
+
+
+@op
+def trunc_(input: Tensor) -> Tensor:
+    return write(input, trunc)
+
+
+@op
+def round(input: Tensor, *, decimals: int | None = None) -> Tensor:
+    """Halves go to the even neighbour.
+
+    >>> torch.round(torch.tensor([0.5, 1.5, 2.5]))
+    tensor([0., 2., 2.])
+    """
+    if decimals is None:
+        return _rounded("RoundBackward0", np.rint, input)
+    if decimals and not input.is_floating_point():
+        raise not_for_dtype("round", input.dtype)
+    return _rounded("RoundBackward1", lambda x: np.round(x, decimals), input)
+
+
+@op
+def round_(input: Tensor, *, decimals: int | None = None) -> Tensor:
+    return write(input, round, decimals=decimals)
+
+
+def _where_positive(grad: Tensor, output: Tensor) -> Tensor:
+    """The derivative of relu. It depends on relu's output, with a slope of 0, so second derivatives exist."""
+    if not mode.recording:
+        return keep(grad, output._array != 0)
+    result = keep(grad.detach(), output._array != 0)
+    if node := record("ThresholdBackwardBackward0", result, grad, output):
+        node.derivative(grad, _where_positive, output)
+        node.derivative(output, no_slope)
+    return result
+
+
+def _rounded(name: str, function: Kernel, input: Tensor) -> Tensor:
+    if input._array.dtype.kind == "b":
+        raise not_for_dtype(name.partition("Backward")[0].lower(), input.dtype)
+    return _staircase(name, function, input) if input.is_floating_point() else input.clone()
+
+
+def _staircase(name: str, function: Kernel, input: Tensor) -> Tensor:
+    result = pointwise(function, input, False)
+    if node := record(name, result, input):
+        node.derivative(input, no_slope)
+    return result
+
+
+def _erf(x: Array) -> Any:
+    return np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)  # NumPy has none

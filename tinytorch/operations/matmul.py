@@ -1,0 +1,179 @@
+"""Matrix products. If C = A @ B, the gradient of A is grad @ B.T, and that of B is A.T @ grad."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tinytorch.core.arrays import LARGE, check_allocation, copy_of, quietly, row_major
+from tinytorch.core.shapes import broadcast_shapes, shape_error
+from tinytorch.graph.node import named, record
+from tinytorch.operations._elementwise import combine
+from tinytorch.operations._signature import not_for_dtype, op
+
+if TYPE_CHECKING:
+    from tinytorch.tensors.tensor import Tensor
+
+
+def product(input: Tensor, other: Tensor) -> Tensor:
+    """The values of input @ other, checked and not recorded."""
+    a, b = input._array, other._array
+    if a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
+        raise inner_sizes_differ(a.shape, b.shape)
+    if a.dtype != b.dtype:
+        raise RuntimeError(
+            f"mat1 and mat2 must have the same dtype, but got {input.dtype._legacy_name} and "
+            f"{other.dtype._legacy_name}. Matrix products do not promote: convert one, as with .float()."
+        )
+    if a.dtype.kind == "b":
+        raise not_for_dtype("matmul", input.dtype)
+    if a.ndim > 2 or b.ndim > 2 or a.size * b.size > LARGE:
+        batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
+        check_allocation((*batch, *a.shape[-2:-1], *b.shape[1:][-1:]), a.itemsize)
+    if 0 in a.strides or 0 in b.strides:  # the fast library under NumPy cannot read expanded tensors
+        a, b = copy_of(a), copy_of(b)
+    return input._new(row_major(quietly(np.matmul, a, b)), other)
+
+
+def inner_sizes_differ(a: tuple[int, ...], b: tuple[int, ...]) -> RuntimeError:
+    left, right = ("x".join(map(str, shape[-2:])) for shape in (a, b))
+    if len(b) > 1:
+        headline = (
+            f"mat1 and mat2 shapes cannot be multiplied ({left if len(a) > 1 else f'1x{left}'} and {right})."
+        )
+    elif len(a) > 1:
+        headline = f"size mismatch, got mat ({left}) and vec ({right})."
+    else:
+        headline = (
+            f"inconsistent tensor size, expected [{left}] and [{right}] to have the same number of elements."
+        )
+    return shape_error(
+        headline,
+        {"left": (*a, None) if len(b) > 1 else a, "right": b},
+        column=-2 if len(b) > 1 else -1,
+        advice="In (n, k) @ (k, m) the two inner sizes must be equal. "
+        "Look for a missing transpose, or a layer with the wrong input size.",
+    )
+
+
+def _check_ndim(name: str, input: Tensor, other: Tensor, wanted: tuple[int, int]) -> None:
+    if (input._array.ndim, other._array.ndim) != wanted:
+        raise RuntimeError(
+            f"{name}() expects a {wanted[0]}D and a {wanted[1]}D tensor, "
+            f"but got shapes {list(input.shape)} and "
+            f"{list(other.shape)}. matmul(), the @ operator, takes any number of dimensions."
+        )
+
+
+@op
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    _check_ndim("mm", input, mat2, (2, 2))
+    result = product(input, mat2)
+    if node := record("MmBackward0", result, input, mat2):
+        node.derivative(input, lambda grad, mat2: grad.mm(mat2.t()), mat2)
+        node.derivative(mat2, lambda grad, input: input.t().mm(grad), input)
+    return result
+
+
+@op
+def mv(input: Tensor, vec: Tensor) -> Tensor:
+    _check_ndim("mv", input, vec, (2, 1))
+    result = product(input, vec)
+    if node := record("MvBackward0", result, input, vec):
+        node.derivative(input, lambda grad, vec: grad.outer(vec), vec)
+        node.derivative(vec, lambda grad, input: input.t().mv(grad), input)
+    return result
+
+
+@op
+def dot(input: Tensor, tensor: Tensor) -> Tensor:
+    _check_ndim("dot", input, tensor, (1, 1))
+    result = product(input, tensor)
+    if node := record("DotBackward0", result, input, tensor):
+        node.derivative(input, lambda grad, tensor: grad * tensor, tensor)
+        node.derivative(tensor, lambda grad, input: grad * input, input)
+    return result
+
+
+@op
+def bmm(input: Tensor, mat2: Tensor) -> Tensor:
+    _check_ndim("bmm", input, mat2, (3, 3))
+    if len(input) != len(mat2):
+        raise RuntimeError(
+            f"bmm() expects two batches of one size, but got {len(input)} and {len(mat2)} matrices."
+        )
+    return _batched("BmmBackward0", input, mat2)
+
+
+def _batched(name: str, input: Tensor, other: Tensor) -> Tensor:
+    result = product(input, other)
+    if node := record(name, result, input, other):
+        node.derivative(input, lambda grad, other: grad @ other.mT, other)
+        node.derivative(other, lambda grad, input: input.mT @ grad, input)
+    return result
+
+
+@op
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """The last two dimensions are matrices, and any before them broadcast.
+
+    >>> (torch.ones(5, 2, 3) @ torch.ones(3, 4)).shape
+    torch.Size([5, 2, 4])
+    """
+    a, b = input._array.shape, other._array.shape
+    if not a or not b:
+        raise RuntimeError(
+            f"both arguments to matmul need to be at least 1D, but they are {len(a)}D and {len(b)}D. "
+            "To scale by a number, use *."
+        )
+    if a[-1] != b[-2 if len(b) > 1 else 0]:
+        raise inner_sizes_differ(a, b)
+    if len(a) == 1:
+        if len(b) == 1:
+            return dot(input, other)
+        if len(b) == 2:
+            return mm(input.unsqueeze(0), other).squeeze_(0)
+        return _own((input.unsqueeze(0) @ other).squeeze(-2))
+    if len(b) > 2:
+        return _batched(
+            "CloneBackward0" if len(a) == 2 and input.requires_grad else "UnsafeViewBackward0", input, other
+        )
+    multiply = mm if len(b) == 2 else mv
+    if len(a) == 2:
+        return multiply(input, other)
+    rows = input.reshape(math.prod(a[:-1]), a[-1])  # one large product is faster than many small ones
+    return _own(multiply(rows, other).view(*a[:-1], *b[1:]))
+
+
+def _own(view: Tensor) -> Tensor:
+    """A view of a temporary that nothing else can see need not count as a view."""
+    view._view = None
+    return named("UnsafeViewBackward0", view)
+
+
+@op
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    _check_ndim("outer", input, vec2, (1, 1))
+    return input.reshape(len(input), 1) * vec2
+
+
+@op
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
+    """beta * input + alpha * (mat1 @ mat2)"""
+    _check_ndim("addmm", mat1, mat2, (2, 2))
+    values = product(mat1, mat2)
+    if input.dtype is not values.dtype:
+        raise RuntimeError(
+            f"addmm(): all tensors must have the same dtype, but got {input.dtype} and {values.dtype}."
+        )
+    if not values.is_floating_point():
+        alpha, beta = int(alpha), int(beta)
+    start = input.detach().expand(values.shape)
+    result = combine(lambda ab, c: alpha * ab + beta * c if beta else alpha * ab, values, start)
+    if node := record("AddmmBackward0", result, input, mat1, mat2):
+        node.derivative(input, lambda grad: grad * beta)
+        node.derivative(mat1, lambda grad, mat2: grad.mm(mat2.t()) * alpha, mat2)
+        node.derivative(mat2, lambda grad, mat1: mat1.t().mm(grad) * alpha, mat1)
+    return result

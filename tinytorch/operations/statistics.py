@@ -1,0 +1,176 @@
+"""Spread, length and softmax: reductions that need care to stay finite."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tinytorch.core.arrays import Array, row_major
+from tinytorch.core.dtypes import dtype
+from tinytorch.core.shapes import Dims, Shape
+from tinytorch.core.source import warn
+from tinytorch.graph.node import named, record
+from tinytorch.graph.writes import keep
+from tinytorch.operations._elementwise import pointwise
+from tinytorch.operations._signature import check_floating, op
+from tinytorch.operations.reductions import reduced_dims, with_dims_kept
+
+if TYPE_CHECKING:
+    from tinytorch.tensors.tensor import Tensor
+
+
+@op
+def var(
+    input: Tensor,
+    dim: Dims | None = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    """The variance. Unlike NumPy's, it divides by n - 1 unless you pass `correction=0`.
+
+    >>> torch.tensor([1.0, 3.0]).var()
+    tensor(2.)
+    """
+    if not input.is_floating_point():
+        raise RuntimeError("std and var only support floating point and complex dtypes. Use .float() first.")
+    if isinstance(dim, bool):  # the old form, var(x, False)
+        dim, unbiased = None, dim
+    if correction is None:
+        correction = 0 if unbiased is False else 1
+    elif unbiased is not None:
+        raise TypeError("Give either correction or unbiased, not both.")
+    dims = reduced_dims(input, dim)
+    freedom = math.prod([input.shape[d] for d in dims]) - correction
+    if freedom <= 0:
+        warn(
+            "degrees of freedom is <= 0: there are too few elements for this correction, "
+            "so the result is not finite."
+        )
+    values = input.float() if input.element_size() == 2 else input
+    squares = (values - values.mean(dims, True)).square()
+    return named("VarBackward0", (squares.sum(dims, keepdim) / max(freedom, 0)).to(input.dtype))
+
+
+@op
+def std(
+    input: Tensor,
+    dim: Dims | None = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    return _root("StdBackward0", var(input, dim, unbiased, keepdim, correction=correction), 2)
+
+
+@op
+def norm(
+    input: Tensor,
+    p: float | str | None = "fro",
+    dim: Dims | None = None,
+    keepdim: bool = False,
+    *,
+    dtype: dtype | None = None,
+) -> Tensor:
+    """The length of a vector: the p-th root of the sum of p-th powers."""
+    if not input.is_floating_point():
+        raise RuntimeError(
+            f"norm(): Expected a floating point tensor as input. Got {input.dtype._legacy_name}."
+        )
+    if p == "nuc":
+        raise NotImplementedError("tinytorch has no nuclear norm. Use real PyTorch for that.")
+    if isinstance(p, str) and p != "fro":
+        raise RuntimeError(f"norm(): p must be a number or 'fro', not {p!r}.")
+    order = 2 if p is None or isinstance(p, str) else p
+    input, dims = input.to(dtype or input.dtype), reduced_dims(input, dim)
+    if input.element_size() == 2:
+        result = norm(input.float(), order, dims, keepdim).half()
+    elif order == 2:
+        result = _root("SqrtBackward0", input.square().sum(dims, keepdim), 2)
+    elif order == 0:
+        result = input.sign().abs().masked_fill(input.isnan(), 1).sum(dims, keepdim)
+    elif math.isinf(order):
+        result = (input.abs().amax if order > 0 else input.abs().amin)(dims, keepdim)
+    else:  # a zero has no slope here, and is kept away from the power, where its slope may be infinite
+        powers = keep(input.abs(), input._array != 0) ** order
+        result = _root("PowBackward0", powers.sum(dims, keepdim), order)
+    return named("LinalgVectorNormBackward0", result)
+
+
+def _root(name: str, input: Tensor, order: float) -> Tensor:
+    """A root whose slope at zero is taken to be 0, not inf, as PyTorch does for `norm` and `std`."""
+
+    def slope(grad: Tensor, result: Tensor) -> Tensor:
+        return keep(grad / (order * result.masked_fill(result == 0, 1) ** (order - 1)), result._array != 0)
+
+    result = pointwise(lambda x: x ** (1 / order), input)
+    if node := record(name, result, input):
+        node.derivative(input, slope, result)
+    return result
+
+
+@op
+def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
+    shape, dims = input._array.shape, reduced_dims(input, dim)
+
+    def kernel(x: Array) -> Any:
+        peak = np.max(x, dims, keepdims=True, initial=-np.inf)
+        peak = np.where(np.isinf(peak), 0, peak)
+        total = np.log(np.sum(np.exp(x - peak), dims, keepdims=True)) + peak
+        return row_major(total if keepdim else np.squeeze(total, dims))
+
+    def slope(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
+        return with_dims_kept(grad, shape, dims) * (input - with_dims_kept(result, shape, dims)).exp()
+
+    result = pointwise(kernel, input)
+    if node := record("LogsumexpBackward0", result, input):
+        node.derivative(input, slope, input, result)
+    return result
+
+
+@op
+def softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
+    """Turn scores into probabilities along a dimension.
+
+    >>> torch.tensor([1000.0, 1000.0]).softmax(0)
+    tensor([0.5000, 0.5000])
+    """
+    input, dims = _scores("softmax", input, dim, dtype)
+
+    def kernel(x: Array) -> Any:
+        powers = np.exp(_below_peak(x, dims))
+        return powers / np.add.reduce(powers, dims, keepdims=True)
+
+    result = pointwise(kernel, input)
+    if node := record("SoftmaxBackward0", result, input):
+        node.derivative(input, lambda grad, result: result * (grad - (grad * result).sum(dim, True)), result)
+    return result
+
+
+@op
+def log_softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
+    input, dims = _scores("log_softmax", input, dim, dtype)
+
+    def kernel(x: Array) -> Any:
+        shifted = _below_peak(x, dims)
+        return shifted - np.log(np.add.reduce(np.exp(shifted), dims, keepdims=True))
+
+    result = pointwise(kernel, input)
+    if node := record("LogSoftmaxBackward0", result, input):
+        node.derivative(input, lambda grad, result: grad - result.exp() * grad.sum(dim, True), result)
+    return result
+
+
+def _scores(name: str, input: Tensor, dim: int, kind: dtype | None) -> tuple[Tensor, Shape]:
+    input = input.to(kind) if kind else input
+    check_floating(name, input)
+    return input.contiguous(), reduced_dims(input, dim)
+
+
+def _below_peak(x: Array, dims: Shape) -> Any:
+    """Subtracting the largest score changes nothing in a softmax, and keeps `exp` from overflowing."""
+    return x - np.maximum.reduce(x, dims, keepdims=True, initial=-np.inf)
