@@ -12,7 +12,7 @@ def echo(**settings):
 
 
 def live_html(demo):
-    return demo._stage.value
+    return demo._sentence.value + demo._stage.value
 
 
 def test_each_control_hands_over_its_value():

@@ -42,8 +42,8 @@ def jupyterlab(notebooks, folder):
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
 
         @contextlib.contextmanager
-        def open_lesson(name, *, theme="light", height=768):
-            page = browser.new_page(viewport={"width": 1366, "height": height}, color_scheme=theme)
+        def open_lesson(name, *, theme="light", width=1280, height=720):
+            page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
             try:
                 tab = Tab(page, f"{url}lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
                 yield tab

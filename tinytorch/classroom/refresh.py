@@ -77,6 +77,8 @@ def clean(notebook: Any) -> None:
         cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
         for output in cell.get("outputs", []):
             _clean_output(output)
+        if "outputs" in cell:  # a demo's widget is an output of its own, of which nothing is left
+            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
 
 
 def _clean_output(output: Any) -> None:

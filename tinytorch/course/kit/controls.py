@@ -1,5 +1,6 @@
 """The controls of a demo. Each wraps some widgets, and hands the demo one plain value."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,15 +13,27 @@ class Problem(Exception):
     """A setting that a demo cannot draw. The message tells the student why, in place of the picture."""
 
 
+def styled(widget: widgets.Widget, part: str) -> Any:
+    """Give the widget the look that the frame's style sheet has for that part of a demo."""
+    return widget.add_class(f"tinytorch-{part}")
+
+
 class Control:
     """For a new kind of control, lay out `widget`, and call `self.changed()` whenever `value` changes."""
 
+    is_tall = False  # then the other controls and the sentence go beside it
+
     def __init__(self, label: str, *parts: widgets.Widget) -> None:
-        self.label = label
+        self.label, self._remark = label, ""
         self.changed: Callable[[], None] = lambda: None
-        caption = [widgets.Label(label, style={"font_weight": "bold"})] if label else []
-        layout = {"flex_flow": "row wrap", "align_items": "center", "margin": "2px 22px 2px 0"}
+        caption = [widgets.Label(label)] if label else []
+        layout = {"flex_flow": "row wrap", "align_items": "center"}
         self.widget = widgets.Box([*caption, *parts], layout=layout)
+
+    def take_remark(self) -> str:
+        """What the student should be told about their last move, once."""
+        remark, self._remark = self._remark, ""
+        return remark
 
     @property
     def value(self) -> Any:
@@ -38,6 +51,10 @@ class Control:
     def extremes(self) -> Sequence[Any]:
         """The settings that the tests try."""
         raise NotImplementedError
+
+    def settings(self) -> Sequence[Any]:
+        """Every setting or, where they are endless, the extremes."""
+        return self.extremes()
 
     def set(self, setting: Any) -> None:
         """Work the widgets as a student would, to reach one of those settings."""
@@ -76,22 +93,68 @@ def _name(option: object) -> str:
 
 
 class Slider(_Selection):
-    """A slider over a `range`, `steps(...)` or any list. `arrows` adds back and next buttons."""
+    """A slider over a `range`, `steps(...)` or any list, and a box in which to type one of its values.
+
+    `arrows` adds back and next buttons.
+    """
 
     def __init__(self, label: str, values: Iterable[Any], value: Any = None, *, arrows: bool = False) -> None:
         def make(**options: Any) -> Any:
-            return widgets.SelectionSlider(**options, layout={"width": "230px"})
+            # Its own readout can be typed in, but drops what is typed.
+            return widgets.SelectionSlider(**options, readout=False, layout={"width": "130px"})
 
+        self._box = widgets.Text(continuous_update=False)
         moves = {"◀ back": -1, "next ▶": 1} if arrows else {}
         buttons = [_button(text, self._mover(by)) for text, by in moves.items()]
-        super().__init__(label, values, value, make, *buttons)
+        super().__init__(label, values, value, make, self._box, *buttons)
+        self._box.layout.width = f"calc({max(3, *map(len, self._input.options))}ch + 22px)"
+        self._show_value()
+        self._input.observe(lambda _: self._show_value(), "value")
+        self._box.observe(lambda change: self._typed(change["new"]), "value")
 
     def extremes(self) -> Sequence[Any]:
         last = len(self._values) - 1
         return [self._values[at] for at in sorted({round(last * part / 6) for part in range(7)})]
 
+    def settings(self) -> Sequence[Any]:
+        return self._values
+
+    def _show_value(self) -> None:
+        self._box.value = self._input.value
+
+    def _typed(self, text: str) -> None:
+        """Go to the stop that is nearest to what was typed, and say so if that is another number."""
+        names, before = self._input.options, self._input.value
+        if text == before:
+            return
+        wanted = _parse_number(text)
+        misses = {name: abs(stop - wanted) for name in names if math.isfinite(stop := _parse_number(name))}
+        if text in names:
+            name = text
+        elif misses and math.isfinite(wanted):
+            name = min(misses, key=misses.__getitem__)
+            self._remark = f"The stop nearest to {wanted:.12g} is {name}." if misses[name] else ""
+        else:
+            name, self._remark = before, f"Type a value from {names[0]} to {names[-1]}."
+        self._input.value = name
+        self._show_value()
+        if name == before:
+            self.changed()
+
     def _mover(self, by: int) -> Callable[[], None]:
         return lambda: self.set(self._values[min(max(self._input.index + by, 0), len(self._values) - 1)])
+
+
+def _parse_number(text: str) -> float:
+    """NaN if it is not a number.
+
+    >>> {_parse_number(text) for text in ["-0.5", " −.5", "-0,5", "-5e-1", "－０。５"]}
+    {-0.5}
+    """
+    try:
+        return float(unicodedata.normalize("NFKC", text).translate(str.maketrans("−,。", "-..", "\ufeff")))
+    except ValueError:
+        return math.nan
 
 
 def steps(low: float, high: float, step: float) -> list[float]:

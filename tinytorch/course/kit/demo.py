@@ -1,25 +1,48 @@
-"""The frame around every demo: controls, the code that they stand for, a picture and a sentence.
+"""The frame around every demo: controls and a sentence, over a picture and the code that they stand for.
 
 A demo is a function from the values of its controls to a `Scene`. It keeps no state of its own, so the
 same settings always give the same scene, and any setting can be tested without a browser.
+
+All of it must fit in 600 pixels. The title, a row of controls and a sentence of two lines take about 140.
+The code goes beside the picture if both fit in the width, and otherwise under it, at 17 pixels a line.
 """
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets as widgets
+from IPython.display import publish_display_data
 
-from tinytorch.course.kit.controls import Control, Problem
+from tinytorch.course.kit.controls import Control, Problem, styled
 from tinytorch.course.kit.html import AMBER, BLUE, GREY, callout, code_block, image, prose
 from tinytorch.course.kit.sandbox import error_text, undisturbed
 from tinytorch.viz import Picture
 
-# Otherwise a menu's arrow is black in the dark theme, and the chosen button only a slightly different grey.
-_STYLE = (
-    "<style>.tinytorch-demo .widget-dropdown > select{appearance:auto;background-image:none}"
-    ".tinytorch-demo .widget-toggle-button.mod-active"
-    f"{{background:rgba({BLUE},0.25);box-shadow:inset 0 -3px rgb({BLUE})}}</style>"
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+_FRAME = f"border:1px solid rgba({GREY},0.45);border-radius:6px;padding:6px 10px;max-width:940px"
+_STYLE = f"""
+.tinytorch-demo {{{_FRAME}; margin:0}}
+.tinytorch-demo .widget-html {{margin:0; min-width:0}}
+.tinytorch-demo .widget-html-content {{min-width:0}}
+.tinytorch-demo .widget-label {{font-weight:bold}}
+.tinytorch-demo .widget-dropdown > select {{appearance:auto; background-image:none}}
+.tinytorch-demo .widget-toggle-button.mod-active {{
+  background:rgba({BLUE},0.25); box-shadow:inset 0 -3px rgb({BLUE})}}
+.tinytorch-demo .tinytorch-row {{flex-flow:row wrap; align-items:center; column-gap:18px; max-width:100%}}
+.tinytorch-demo .tinytorch-beside, .tinytorch-demo .tinytorch-sentence {{flex:1 1 380px}}
+.tinytorch-demo .tinytorch-sentence .widget-html-content > div {{
+  min-height:54px; box-sizing:border-box; max-width:none !important; margin:3px 0 !important;
+  align-content:center}}
+"""
+
+# A widget dies with its kernel, but its output is saved. So the still picture is an output of its own, just
+# above, and these rules show whichever of the two is of use.
+_LIVE = ".tinytorch-demo:not(.jupyter-widgets-disconnected)"
+_STILL_OR_LIVE = (
+    f".jp-OutputArea-child:has(.tinytorch-still):has(+ * {_LIVE}),"
+    f".jp-OutputArea-child:has(.tinytorch-still) + .jp-OutputArea-child:not(:has({_LIVE})){{display:none}}"
 )
 
 
@@ -32,7 +55,7 @@ class Scene:
 
 
 class Demo:
-    """Live when its cell is run, and a still picture of its first scene when the notebook is only read.
+    """Live while its kernel runs, and otherwise a still picture of its first scene.
 
     `draw` gets one keyword argument for each control. Say `drifts` if the picture comes from long training,
     which differs from one processor to the next.
@@ -44,13 +67,18 @@ class Demo:
         self.title, self.controls = title, controls
         self.fault: Exception | None = None  # set while the scene is an apology for a bug of ours
         self._draw, self._drifts = draw, drifts
-        self._stage = widgets.HTML()
-        panel = widgets.Box([each.widget for each in controls.values()], layout={"flex_flow": "row wrap"})
-        layout = {"border": f"1px solid rgba({GREY},0.45)", "padding": "6px 12px", "max_width": "826px"}
-        self._frame = widgets.VBox(
-            [widgets.HTML(_STYLE + self._heading()), panel, self._stage], layout=layout
-        )
-        self._frame.add_class("tinytorch-demo")
+        self._still_class = f"tinytorch-still-{zlib.crc32(title.encode()):08x}"
+        self._sentence, self._stage = styled(widgets.HTML(), "sentence"), widgets.HTML()
+
+        def row(*parts: widgets.Widget) -> widgets.Widget:
+            return styled(widgets.Box(parts), "row")
+
+        tall = [each.widget for each in controls.values() if each.is_tall]
+        panel = row(row(*(each.widget for each in controls.values() if not each.is_tall)), self._sentence)
+        # Colab and VS Code have none of JupyterLab's classes, so there the live demo hides its own still.
+        style = f"<style>{_STYLE}body:not(:has(.jp-OutputArea)) .{self._still_class}{{display:none}}</style>"
+        parts = [widgets.HTML(style + self._heading()), row(*tall, styled(panel, "beside")), self._stage]
+        self._frame = styled(widgets.VBox(parts), "demo")
         for control in controls.values():
             control.changed = self._redraw
         self._redraw()
@@ -68,10 +96,15 @@ class Demo:
                 None, "", f"This setting could not be drawn. {error_text(error)}", trouble=True
             )
         scene = self.scene
+        remarks = "".join(
+            f"<i>{prose(remark)}</i> " for each in self.controls.values() if (remark := each.take_remark())
+        )
+        self._sentence.value = callout(remarks + prose(scene.note), AMBER if scene.trouble else BLUE)
         self._stage.value = (
-            (code_block(scene.code) if scene.code else "")
+            '<div style="display:flex;flex-wrap:wrap;column-gap:8px;align-items:flex-start">'
             + (image(scene.picture, drifts=self._drifts) if scene.picture else "")
-            + (callout(prose(scene.note), AMBER if scene.trouble else BLUE) if scene.note else "")
+            + (code_block(scene.code) if scene.code else "")
+            + "</div>"
         )
 
     def _heading(self) -> str:
@@ -80,11 +113,20 @@ class Demo:
     def __repr__(self) -> str:
         return f"<Demo: {self.title}>"
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         settings = prose(" · ".join(control.summary() for control in self.controls.values()))
         still = (
-            f'<div style="border:1px solid rgba({GREY},0.45);padding:8px 14px;max-width:796px">'
-            f"{self._heading()}<div>{settings}. <i>Run the lesson to use the controls.</i></div>"
-            f"{self._stage.value}</div>"
+            f'<div class="tinytorch-still {self._still_class}" style="{_FRAME}">'
+            f"<style>{_STILL_OR_LIVE}</style>{self._heading()}<div>{settings}</div>"
+            "<div><i>A still picture. For the controls, run the lesson from the top to here.</i></div>"
+            f"{self._sentence.value}{self._stage.value}</div>"
         )
-        return {**self._frame._repr_mimebundle_(**options), "text/plain": repr(self), "text/html": still}
+        # Written out, because ipywidgets 7, which Colab has, cannot be asked for it.
+        view = {"version_major": 2, "version_minor": 0, "model_id": self._frame.model_id}
+        return {"text/plain": repr(self), "text/html": still, _WIDGET_VIEW: view}
+
+    def _ipython_display_(self) -> None:
+        still = self._repr_mimebundle_()
+        live = {_WIDGET_VIEW: still.pop(_WIDGET_VIEW)}
+        for output in (still, live):
+            publish_display_data(output)  # type: ignore[no-untyped-call]

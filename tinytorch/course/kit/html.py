@@ -6,6 +6,7 @@ that JupyterLab does not trust yet.
 
 import html
 import re
+from xml.etree import ElementTree
 
 from tinytorch.viz import Picture
 
@@ -25,14 +26,18 @@ def callout(content: str, colour: str) -> str:
 
 
 def code_block(code: str) -> str:
-    style = (
-        f"background-color:rgba({GREY},0.12);padding:8px 12px;margin:6px 0;line-height:1.45;max-width:768px"
-    )
-    return f'<pre style="{style};white-space:pre-wrap;font-size:13px">{html.escape(code, quote=False)}</pre>'
+    style = f"background-color:rgba({GREY},0.12);border-radius:6px;padding:6px 10px;margin:3px 0;flex-grow:1"
+    text = "white-space:pre;overflow-x:auto;font-size:12.5px;line-height:17px"
+    return f'<pre style="{style};{text}">{html.escape(code, quote=False)}</pre>'
 
 
 def image(picture: Picture, *, drifts: bool = False) -> str:
-    """The picture, shrunk if the page is narrow. The notebook tests do not compare one that `drifts`."""
+    """The picture. On a narrow page it shrinks by a tenth at most, and then scrolls.
+
+    The notebook tests do not compare one that `drifts`.
+    """
     mark = ' class="drifts"' if drifts else ""
-    tag = picture._repr_html_().replace("<img", f'<img{mark} style="max-width:100%"', 1)
-    return f'<div style="line-height:1;margin:6px 0">{tag}</div>'
+    least = 0.9 * float(ElementTree.fromstring(picture.svg).attrib["width"])
+    style = f"max-width:100%;min-width:{least:.0f}px;display:block;margin:0"
+    tag = picture._repr_html_().replace("<img", f'<img{mark} style="{style}"', 1)
+    return f'<div style="margin:3px 0;overflow-x:auto">{tag}</div>'

@@ -24,6 +24,8 @@ class _Surface(anywidget.AnyWidget):
 class Pad(Control):
     """Its value is the path of the pen. It starts with one of the `examples`. A button shows more."""
 
+    is_tall = True
+
     def __init__(self, examples: Sequence[Strokes]) -> None:
         self._examples, upcoming = examples, itertools.cycle(examples)
         self.surface = _Surface(strokes=next(upcoming))
