@@ -131,3 +131,38 @@ def test_refuses_when_real_pytorch_is_loaded(pytorch):
 def test_a_missing_tensor_method_points_to_pytorch(run):
     done = run("import torch; torch.ones(1).kthvalue(1)")
     assert "if Tensor.kthvalue is spelt right, this program needs real PyTorch" in done.stderr
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_workers_get_tinytorch_too(run, method):
+    done = run(f"""
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+        import torch.nn.functional as F
+        import torch
+
+        def work(x):
+            return torch.__name__, F.relu(x)
+
+        if __name__ == "__main__":
+            with ProcessPoolExecutor(1, multiprocessing.get_context("{method}")) as pool:
+                print(*pool.submit(work, torch.tensor([-1.0, 2.0])).result())
+    """)
+    assert (done.stdout, done.stderr) == ("tinytorch tensor([0., 2.])\n", "")
+
+
+@pytest.mark.parametrize("first_line", ["# 训练", "# coding: gbk"])
+def test_errors_quote_a_script_with_gbk_comments(run, first_line):
+    lines = [
+        "import torch",
+        "w = torch.ones(1, requires_grad=True)",
+        "h = w.exp()  # 指数",
+        "h += 1",
+        "h.backward()",
+    ]
+    done = run("\r\n".join([first_line, *lines]).encode("gbk"))
+    if "SyntaxError" in done.stderr and "coding" not in first_line:
+        pytest.skip("this Python refuses such a file")
+    assert "main.py, line 4: h = w.exp()  # 指数\n" in done.stderr
+    assert "main.py, line 5: h += 1\n" in done.stderr
+    assert "\n    h.backward()\n" in done.stderr

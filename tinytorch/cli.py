@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tinytorch.alias import run_script
 from tinytorch.classroom.commands import add_classroom_commands
+from tinytorch.classroom.errors import CourseError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -33,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
         "refresh",
         help="run notebooks afresh and store their outputs, cleaned",
         description="Run notebooks afresh and store their outputs, without widget state, timings or paths. "
-        "A notebook that fails is left as it was.",
+        "Other metadata is kept. A notebook that fails, or is saved meanwhile, is left as it was.",
     )
     refresh.add_argument(
         "notebooks", nargs="*", type=Path, metavar="NOTEBOOK", help="a file or a folder (default: notebooks)"
@@ -57,7 +58,7 @@ def _run(options: argparse.Namespace) -> int:
 
 def _refresh(options: argparse.Namespace) -> int:
     try:
-        from tinytorch.classroom.refresh import RefreshError, refresh
+        from tinytorch.classroom.refresh import refresh
     except ModuleNotFoundError as error:
         return _fail(f'refresh needs {error.name}. In the project\'s folder, run: pip install -e ".[course]"')
 
@@ -71,6 +72,6 @@ def _refresh(options: argparse.Namespace) -> int:
     for path in paths:
         try:
             print(f"{path}: {'refreshed' if refresh(path) else 'unchanged'}", flush=True)
-        except RefreshError as error:
+        except CourseError as error:
             status = _fail(str(error))
     return status

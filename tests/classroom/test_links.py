@@ -152,3 +152,14 @@ def test_our_readme_lists_every_lesson_with_its_question():
     rows = re.findall(r"\]\(notebooks/(\S+)\) \| (.*?) \|", text[text.index("<!-- lessons -->") :])
     titles = [json.loads(path.read_bytes())["cells"][0]["source"][0].strip() for path in LESSONS]
     assert rows == [(path.name, title.split(" · ")[1]) for path, title in zip(LESSONS, titles, strict=True)]
+
+
+def test_a_failed_write_leaves_the_readme_and_no_draft(readme, capsys, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left")
+
+    before, files = readme.read_bytes(), set(readme.parent.iterdir())
+    monkeypatch.setattr("os.fsync", full)
+    assert main(["links", "https://github.com/o/r"]) == 1
+    assert "README.md: No space left" in capsys.readouterr().err
+    assert (readme.read_bytes(), set(readme.parent.iterdir())) == (before, files)

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import subprocess
 import sys
 
@@ -50,6 +52,60 @@ def test_a_file_that_is_not_a_notebook_is_named(tmp_path, capsys, content):
     (tmp_path / "a.ipynb").write_bytes(content)
     assert main(["refresh", str(tmp_path)]) == 1
     assert "a.ipynb is not a notebook" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "named"),
+    [("张量的梯度", "gbk", "GBK"), ("张量", "utf-16", "UTF-16"), ("dérivée", "cp1252", "Windows-1252")],
+)
+def test_another_encoding_is_named(tmp_path, capsys, text, encoding, named):
+    content = nbformat.writes(new_notebook(cells=[new_code_cell(f"# {text}")])).encode(encoding)
+    (tmp_path / "a.ipynb").write_bytes(content)
+    assert main(["refresh", str(tmp_path)]) == 1
+    assert f"{named}. Open it in a text editor, and save it as UTF-8" in capsys.readouterr().err
+    assert (tmp_path / "a.ipynb").read_bytes() == content
+
+
+def test_an_edit_that_is_saved_meanwhile_is_kept(tmp_path, capsys):
+    path = write(
+        tmp_path / "a.ipynb", new_code_cell("import pathlib; pathlib.Path('a.ipynb').write_text('edit')")
+    )
+    assert main(["refresh", path]) == 1
+    assert "changed while this command ran" in capsys.readouterr().err
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["edit"]
+
+
+@pytest.fixture
+def unrun(tmp_path, monkeypatch):
+    """A notebook, for the tests that are about its file and need no kernel."""
+    monkeypatch.setattr("tinytorch.classroom.refresh._execute", lambda *_: None)
+    write(tmp_path / "a.ipynb", new_code_cell("1"))
+    return tmp_path / "a.ipynb"
+
+
+def test_keeps_the_metadata_that_people_wrote_and_a_link(unrun):
+    mine = {"nbgrader": {"grade_id": "q1"}, "slideshow": {"slide_type": "slide"}, "editable": False}
+    cell = new_code_cell("1", metadata=mine | {"execution": {"iopub.status.busy": "noon"}})
+    nbformat.write(new_notebook(cells=[cell], metadata={"authors": [{"name": "A"}], "widgets": {}}), unrun)
+    link = unrun.with_name("link.ipynb")
+    link.symlink_to(unrun.name)
+    assert main(["refresh", str(link)]) == 0
+    stored = json.loads(unrun.read_text())
+    assert link.is_symlink()
+    assert stored["cells"][0]["metadata"] == mine
+    assert set(stored["metadata"]) == {"authors", "kernelspec", "language_info"}
+
+
+@pytest.mark.parametrize("reason", ["read-only", "No space left"])
+def test_a_file_that_cannot_be_written_stays_whole(unrun, capsys, monkeypatch, reason):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    before = unrun.read_bytes()
+    unrun.chmod(0o444) if reason == "read-only" else monkeypatch.setattr(os, "fsync", full)
+    assert main(["refresh", str(unrun)]) == 1
+    assert reason in capsys.readouterr().err
+    assert [each.read_bytes() for each in unrun.parent.iterdir()] == [before]
 
 
 def test_says_so_when_there_is_nothing_to_refresh(tmp_path, capsys, monkeypatch):

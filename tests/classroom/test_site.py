@@ -30,6 +30,7 @@ def project(tmp_path, monkeypatch):
         "docs/dot.svg": '<svg xmlns="http://www.w3.org/2000/svg"/>',
         "code/op.py": "print('<b>')\n",
         "code/grades.csv": "private",
+        "notebooks/99_exam.ipynb": bare_notebook("Exam"),
         **{f"notebooks/{path.name}": bare_notebook(path.stem) for path in LESSONS},
     }
     for name, text in files.items():
@@ -71,17 +72,40 @@ def test_builds_pages_that_need_no_network(project):
     assert "Course" in pages[site / "index.html"]
 
 
-def test_reports_broken_links_and_formulas_and_keeps_other_files(project):
-    (project / "site").mkdir()
-    for name in (".buildinfo", "CNAME"):
-        (project / "site" / name).write_text("mine")
+def test_reports_broken_links_and_formulas(project):
     (project / "docs" / "guide.md").write_text("# Guide\n[Gone](gone.md) $\\nosuchsign$")
     result = build()
     assert result.returncode == 1
     assert re.search(r"(?m)^docs.guide.md:2: .*gone.md", result.stderr), result.stderr
     assert "nosuchsign" in result.stderr
     assert (project / "site" / "index.html").exists()
-    assert (project / "site" / "CNAME").read_text() == "mine"
+
+
+@pytest.mark.parametrize("made_by_release", [False, True])
+def test_a_rebuild_withdraws_a_deleted_lesson_and_keeps_other_files(project, made_by_release):
+    site = project / "site"
+    assert build().returncode == 0
+    if made_by_release:
+        (site / ".tinytorch-site").unlink()
+    mine = [site / "CNAME", site / "notebooks" / "extra.html"]
+    for path in mine:
+        path.write_text("mine")
+    gone = project / "notebooks" / "99_exam.ipynb"
+    gone.rename(project / "kept.ipynb")
+    assert (site / "notebooks" / "99_exam.html").exists()
+    assert build().returncode == 0
+    assert [path for path in site.rglob("*") if path.is_file() and b"99_exam" in path.read_bytes()] == []
+    assert not (site / "notebooks" / "99_exam.html").exists()
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+
+
+def test_refuses_another_sphinx_site(project, capsys):
+    (project / "site").mkdir()
+    for name in (".buildinfo", "index.html", "README.html"):
+        (project / "site" / name).write_text("my thesis")
+    assert main(["site"]) == 1
+    assert "already holds other files" in capsys.readouterr().err
+    assert [path.read_text() for path in (project / "site").iterdir()] == ["my thesis"] * 3
 
 
 def test_refuses_a_folder_that_holds_other_things(project, capsys):

@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tinytorch.classroom.errors import CourseError
 from tinytorch.classroom.links import write_links
-from tinytorch.classroom.material import CourseError, copy_course
+from tinytorch.classroom.material import copy_course
 from tinytorch.classroom.site import build_site
 
 

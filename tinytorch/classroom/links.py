@@ -6,7 +6,9 @@ import subprocess
 from pathlib import Path
 from urllib.parse import quote
 
-from tinytorch.classroom.material import CourseError, Lesson, lessons_in
+from tinytorch.classroom.errors import CourseError
+from tinytorch.classroom.material import Lesson, lessons_in
+from tinytorch.core.files import rewrite
 
 START, END = "<!-- lessons -->", "<!-- /lessons -->"
 
@@ -85,11 +87,7 @@ def _replace_table(readme: Path, table: list[str]) -> None:
     newline = "\r\n" if b"\r\n" in before else "\n"
     after = head + newline.join([START, "", *table, "", END]).encode() + tail
     if after != before:
-        readme = readme.resolve()
-        draft = readme.with_name(f".{readme.name}.new")
-        draft.write_bytes(after)
-        shutil.copymode(readme, draft)
-        draft.replace(readme)
+        rewrite(readme, before, after)
 
 
 def _remote(project: Path, branch: str) -> str:

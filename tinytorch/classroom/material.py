@@ -1,15 +1,14 @@
 """The course as files: where the notebooks and docs are, what they are called, and handing out copies."""
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from tinytorch.classroom import notebook
+from tinytorch.classroom.errors import CourseError
+from tinytorch.core.files import rewrite
+
 _FOLDERS = ("notebooks", "docs")
-
-
-class CourseError(Exception):
-    """A classroom command cannot do what was asked. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,10 @@ def _lesson(path: Path) -> Lesson:
 
 def prose_of(path: Path) -> str:
     """The Markdown in a page or a notebook."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        if path.suffix != ".ipynb":
-            return text
-        cells = json.loads(text)["cells"]
-        return "\n\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
-    except (ValueError, LookupError, TypeError):
-        raise CourseError(f"{path} is damaged, or was not saved as UTF-8.") from None
+    if path.suffix != ".ipynb":
+        return notebook.decode(path.read_bytes(), path)
+    cells = notebook.read(path)["cells"]
+    return "\n\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown")
 
 
 def installed_course() -> Path:
@@ -68,11 +63,5 @@ def _copy_if_absent(source: Path, target: Path) -> str:
     if os.path.lexists(target):
         return "same" if target.is_file() and target.read_bytes() == content else "kept"
     target.parent.mkdir(parents=True, exist_ok=True)
-    copy = target.open("xb")
-    try:
-        with copy:
-            copy.write(content)
-    except BaseException:
-        target.unlink()  # or the next run would take half a file for the student's work
-        raise
+    rewrite(target, None, content)
     return "copied"

@@ -1,5 +1,6 @@
 """The course as a static site. Sphinx builds it from the stored outputs: nothing is run or downloaded."""
 
+import contextlib
 import html
 import importlib.util
 import os
@@ -13,7 +14,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from tinytorch.classroom.material import CourseError, lessons_in, prose_of
+from tinytorch.classroom.errors import CourseError
+from tinytorch.classroom.material import lessons_in, prose_of
+from tinytorch.core.files import contents, rewrite
 
 _SETTINGS = {
     "project": "tinytorch",
@@ -41,6 +44,7 @@ summary { cursor: pointer; color: var(--color-link); }
 table.docutils { margin-left: 0; }
 math[display="block"] { margin: 0.8em 0; }
 """
+_RECORD = ".tinytorch-site"  # lists the files that we built
 _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 _LINK = re.compile(r"""(?:\]\(|\bsrc=["'])(?![a-z]+:|[#/])([^)#"'\s]+)""")
 _IMAGES = {".svg", ".png", ".gif", ".jpg", ".jpeg", ".webp"}
@@ -53,8 +57,7 @@ def build_site(project: Path, destination: Path) -> bool:
             raise CourseError(
                 f'site needs {package}. In the project\'s folder, run: pip install -e ".[site]"'
             )
-    if destination.exists() and any(destination.iterdir()) and not (destination / ".buildinfo").exists():
-        raise CourseError(f"{destination} already holds other files. Name a new or an empty folder.")
+    earlier = _published(destination)
     with tempfile.TemporaryDirectory() as scratch:
         pages, built, cache = (Path(scratch, name).resolve() for name in ("pages", "built", "cache"))
         _stage(project, pages)
@@ -65,8 +68,50 @@ def build_site(project: Path, destination: Path) -> bool:
         if not (built / "README.html").exists():
             raise CourseError("Sphinx could not build the site. Its reason is above.")
         shutil.copy(built / "README.html", built / "index.html")
-        shutil.copytree(built, destination, dirs_exist_ok=True)
+        _publish(built, destination, earlier)
     return sphinx.returncode == 0
+
+
+def _published(site: Path) -> set[str]:
+    """The files that an earlier build put into `site`. A folder that no build of ours made is refused."""
+    present = _files_in(site)
+    if _RECORD in present:
+        return present & set((site / _RECORD).read_text(encoding="utf-8", errors="replace").splitlines())
+    # Release 0.1 kept no record, but its pages can be told by their title and their style sheet.
+    pages = {name for name in present if name.endswith(".html") and _is_our_page(site / name)}
+    if site.exists() and any(site.iterdir()) and not {"index.html", "README.html"} <= pages:
+        raise CourseError(f"{site} already holds other files. Name a new or an empty folder.")
+    return pages
+
+
+def _is_our_page(path: Path) -> bool:
+    page = path.read_bytes()
+    return b"tinytorch</title>" in page and b"_static/course.css" in page
+
+
+def _files_in(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def _publish(built: Path, site: Path, earlier: set[str]) -> None:
+    """Make the site hold this build and nothing of an earlier one. Files that others added stay."""
+
+    def put(name: str, content: bytes) -> None:
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        if (before := contents(site / name)) != content:
+            rewrite(site / name, before, content)
+
+    names = _files_in(built)
+    put(
+        _RECORD, "\n".join(sorted(names | earlier)).encode()
+    )  # first, so that a build cut short can be redone
+    for name in sorted(names):
+        put(name, (built / name).read_bytes())
+    for name in earlier - names:
+        (site / name).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            os.removedirs((site / name).parent)  # only those that are now empty
+    put(_RECORD, "\n".join(sorted(names)).encode())
 
 
 def _stage(project: Path, pages: Path) -> None:

@@ -6,6 +6,7 @@ only a position in the bytecode. It is turned into a number and a text when an e
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import linecache
@@ -40,7 +41,25 @@ def user_line(skip: int = 2) -> Line:
 def number_and_text(line: Line) -> tuple[int, str]:
     code, offset = line
     number = next(itertools.islice(code.co_positions(), offset // 2, None))[0] or code.co_firstlineno
+    recover_lines(code.co_filename)
     return number, linecache.getline(code.co_filename, number).strip()
+
+
+def recover_lines(path: str) -> bool:
+    """Python runs a file whose comments are not UTF-8, but cannot quote it. Says if this is such a file."""
+    if not linecache.getlines(path) and os.path.isfile(path):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            lines = [_decoded(line) + "\n" for line in file.read().splitlines()]
+            linecache.cache[path] = (0, None, lines, path)  # with no date, the entry is never dropped
+    return linecache.cache.get(path, ())[:2] == (0, None)
+
+
+def _decoded(line: bytes) -> str:
+    with contextlib.suppress(UnicodeError):
+        return line.decode("utf-8-sig")
+    with contextlib.suppress(UnicodeError):
+        return line.decode("gb2312")  # GBK's everyday characters, for which Western text is seldom mistaken
+    return line.decode(errors="replace")
 
 
 def quote(line: Line) -> str:

@@ -6,6 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from tinytorch.core.files import replacing
+
 
 @dataclass(frozen=True, repr=False)
 class Picture:
@@ -24,7 +26,8 @@ class Picture:
         file = Path(path)
         if file.suffix.lower() != ".svg":
             raise ValueError(f"A picture is saved as SVG, so the name must end in .svg, not {file.name!r}.")
-        file.write_bytes(self.svg.encode())
+        with replacing(file) as new:
+            new.write(self.svg.encode())
 
     def __repr__(self) -> str:
         return f"<Picture: {self.alt}>"

@@ -6,17 +6,16 @@ import contextlib
 import io
 import os
 import pickle
-import shutil
 import sys
 import zipfile
 from collections import OrderedDict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType
 from typing import IO, Any
 
 from tinytorch.core.arrays import Array
+from tinytorch.core.files import replacing
 from tinytorch.graph import aliasing
 from tinytorch.nn import Parameter
 from tinytorch.serialization import _format
@@ -137,28 +136,12 @@ def _write_legacy(file: IO[bytes], pickled: bytes, storages: list[_Storage]) -> 
         file.write(storage.values.astype(storage.values.dtype.newbyteorder("<"), copy=False).tobytes())
 
 
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that takes the place of `path` only once it is complete."""
+def _replacing(path: Path) -> contextlib.AbstractContextManager[IO[bytes]]:
+    """Refuse a path in PyTorch's words, or else write to it safely."""
     if not path.parent.is_dir():
         raise RuntimeError(
             f"Parent directory {path.parent} does not exist. Create it first, with os.makedirs."
         )
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise RuntimeError(f"File {path} cannot be opened: it is a folder, or you may not write there.")
-    if path.exists() and not path.is_file():  # a pipe or a device has no old contents to protect
-        with open(path, "wb") as file:
-            yield file
-        return
-    path = path.resolve()  # a symbolic link stays a link
-    draft = path.with_name(f".checkpoint-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    return replacing(path)

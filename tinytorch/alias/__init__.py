@@ -9,14 +9,17 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
+from tinytorch.core.source import recover_lines
 from tinytorch.tensors import Tensor
 
 __all__ = ["install", "run_script"]
 
+_FOR_WORKERS = os.path.join(os.path.dirname(__file__), "for_workers")
 _COMPANIONS = {"torchvision", "torchaudio", "torchtext", "torchdata"}
 
 # Files of PyTorch's that programs import from, under the package of ours that holds their contents.
@@ -32,7 +35,7 @@ _OTHER_FILES = {
 
 
 def install() -> None:
-    """From now on, in this process, `import torch` imports tinytorch."""
+    """From now on, in this process and the workers that it starts, `import torch` imports tinytorch."""
     ours, loaded = importlib.import_module("tinytorch"), sys.modules.get("torch")
     if loaded is ours:
         return
@@ -42,6 +45,8 @@ def install() -> None:
             "kernel, and run `%load_ext tinytorch` before anything imports torch."
         )
     sys.meta_path.insert(0, _Finder())
+    if _FOR_WORKERS not in sys.path:
+        sys.path.insert(1, _FOR_WORKERS)  # the first place is the script's own
     sys.modules["torch"] = ours
     for package, files in _OTHER_FILES.items():
         for file in files:
@@ -110,6 +115,14 @@ def run_script(path: str | os.PathLike[str], args: Sequence[str]) -> int:
         if isinstance(error, AttributeError) and isinstance(error.obj, Tensor):
             error.add_note(_advice(f"Tensor.{error.name}"))
         scripts_frames = error.__traceback__ and error.__traceback__.tb_next
-        sys.excepthook(type(error), error.with_traceback(scripts_frames), scripts_frames)
+        files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(scripts_frames)}
+        recovered = [file for file in files if recover_lines(file)]
+        # Python's own hook reads the files again, and would leave those lines out.
+        show = (
+            traceback.print_exception
+            if recovered and sys.excepthook is sys.__excepthook__
+            else sys.excepthook
+        )
+        show(type(error), error.with_traceback(scripts_frames), scripts_frames)
         return 1
     return 0

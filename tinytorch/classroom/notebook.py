@@ -1,0 +1,90 @@
+"""A notebook as a file: reading one without Jupyter, and telling its contents from passing state."""
+
+import codecs
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from tinytorch.classroom.errors import CourseError
+
+Notebook = dict[str, Any]
+Cell = dict[str, Any]
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# What Jupyter notes by itself, about the machine, a run or the screen. All other metadata is someone's work.
+NOTEBOOK_STATE = {"kernelspec", "language_info", "widgets", "signature"}
+CELL_STATE = {"execution", "ExecuteTime", "collapsed", "scrolled", "trusted"}
+
+
+def read(path: Path) -> Notebook:
+    try:
+        return parse(path.read_bytes(), path)
+    except OSError as error:
+        raise CourseError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def parse(content: bytes, path: Path) -> Notebook:
+    """Whatever this returns has the shape that the rest of the classroom relies on."""
+    try:
+        notebook: Notebook = json.loads(decode(content, path))
+        if isinstance(notebook["cells"], list) and isinstance(notebook.setdefault("metadata", {}), dict):
+            for cell in notebook["cells"]:
+                _normalise(cell)
+            return notebook
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass
+    reason = (
+        "it holds the marks of a git conflict"
+        if b"\n<<<<<<< " in content
+        else "it cannot be read as a notebook"
+    )
+    raise CourseError(f"{path} is damaged: {reason}.")
+
+
+def _normalise(cell: Cell) -> None:
+    """A text may be stored whole or as a list of lines. Join them all."""
+    cell["cell_type"], cell["source"] = str(cell["cell_type"]), "".join(cell["source"])
+    cell["metadata"] = {**cell.get("metadata", {})}
+    for output in cell.get("outputs", []):
+        if "text" in output:
+            output["text"] = "".join(output["text"])
+        for kind, value in output.get("data", {}).items():
+            if not kind.endswith("json"):
+                output["data"][kind] = "".join(value)
+
+
+def decode(content: bytes, path: Path) -> str:
+    """The text of a notebook or a page. If it is in another encoding than UTF-8, the error says which."""
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if path.suffix == ".ipynb" and not wide and not content.rstrip().endswith(b"}"):
+            raise ValueError("cut short, or not text at all") from error
+        encoding = "UTF-16" if wide else _narrow_encoding(content)
+        raise CourseError(
+            f"{path} is not saved as UTF-8: it looks like {encoding}. "
+            "Open it in a text editor, and save it as UTF-8."
+        ) from None
+
+
+def _narrow_encoding(content: bytes) -> str:
+    # Western text often decodes as GBK too, but into rare characters, outside the everyday set GB 2312.
+    foreign = [character for character in content.decode("gbk", "replace") if not character.isascii()]
+    everyday = sum(bool(character.encode("gb2312", "ignore")) for character in foreign)
+    return "GBK" if everyday > len(foreign) / 2 else "an older encoding, such as Windows-1252"
+
+
+def cell_ids(sources: Iterable[str]) -> Iterator[str]:
+    """The ids that `refresh` gives. Each follows from its cell's text, so it is the same in every run."""
+    seen: Counter[str] = Counter()
+    for source in sources:
+        seen[source] += 1
+        yield hashlib.sha256(f"{seen[source]} {source}".encode(errors="replace")).hexdigest()[:8]
+
+
+def without(metadata: dict[str, Any], state: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in metadata.items() if key not in state and value != []}
