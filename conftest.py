@@ -8,6 +8,7 @@ import pytest
 import tinytorch
 
 ROOT = Path(__file__).parent
+collect_ignore = ["my-course"]  # a student's work is not ours to test
 
 
 def pytest_configure(config):

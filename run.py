@@ -1,16 +1,21 @@
 """Open the course, or test it. All you need is Python 3.11 or newer.
 
-    python run.py          open the first lesson in JupyterLab
-    python run.py test     run the tests, and check every lesson against its stored output
+    python run.py               open your copy of the lessons in JupyterLab, where you left off
+    python run.py --originals   open the originals in notebooks/, with their outputs
+    python run.py progress      show what you have solved
+    python run.py test          run the tests, and check every lesson against its stored output
 
-Anything after that goes to JupyterLab or to pytest, as in `python run.py test -k broadcasting`.
+Other options go to JupyterLab or to pytest, as in `python run.py test -k broadcasting`.
+Any `tinytorch COMMAND` in the docs can be typed as `python run.py COMMAND`.
+Your copy is in my-course/, where `git pull` does not reach.
 The first run installs what is needed into .venv, or into the folder that TINYTORCH_VENV names.
 """
 
 from __future__ import annotations
 
-import hashlib
+import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -19,32 +24,55 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = Path(os.environ.get("TINYTORCH_VENV") or ROOT / ".venv").resolve()
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# Those of `tinytorch`. They are listed here so that a mistyped one installs nothing.
+COMMANDS = {"lessons", "links", "open", "progress", "refresh", "run", "site"}
 
 
-def install() -> None:
-    """Make the environment, unless it was made for this very folder and this pyproject.toml."""
-    stamp = VENV / "installed-for"
-    wanted = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+def requirements(extra: str) -> list[str]:
+    """What pyproject.toml asks for, without the project itself."""
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    found = set(project["dependencies"])
+    for wanted in project["optional-dependencies"][extra]:
+        name, _, extras = wanted.partition("[")
+        if name == project["name"]:
+            found.update(*(requirements(each.strip()) for each in extras.rstrip("]").split(",")))
+        else:
+            found.add(wanted)
+    return sorted(found)
+
+
+def install(extra: str) -> None:
+    """Make the environment, unless it was made for this very folder and these requirements."""
+    stamp, packages = VENV / f"installed-{extra}", requirements(extra)
+    wanted = json.dumps([str(ROOT), packages])
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing into {VENV}. This takes a minute or two, the first time only.", flush=True)
     if subprocess.call([sys.executable, "-m", "venv", str(VENV)]):
         sys.exit("Python could not make an environment. On Debian or Ubuntu, install python3-venv first.")
-    if subprocess.call([str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", ".[test]"], cwd=ROOT):
+    if subprocess.call([str(PYTHON), "-m", "pip", "install", "--quiet", *packages]):
         sys.exit("The installation failed, for the reason above. Check your connection, and run this again.")
+    add_shortcuts()
     stamp.write_text(wanted)
 
 
-def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 (this file has to start on any Python)
-        sys.exit(f"tinytorch needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
-    if arguments[:1] in (["-h"], ["--help"]):
-        print(__doc__)
-        return 0
-    # Notebook kernels are started as "python", so ours has to come first.
-    environment = {**os.environ, "PATH": f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
+def add_shortcuts() -> None:
+    """The `tinytorch` command for Jupyter's terminal, and `import tinytorch` for editors that use .venv."""
+    if os.name == "nt":
+        (PYTHON.parent / "tinytorch.cmd").write_text('@"%~dp0python.exe" -m tinytorch %*\n')
+    else:
+        command = PYTHON.parent / "tinytorch"
+        command.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.quote(str(PYTHON))} -m tinytorch "$@"\n'))
+        command.chmod(0o755)
+    for packages in VENV.glob("[Ll]ib/**/site-packages"):  # in ASCII, which reads the same in every locale
+        (packages / "tinytorch-folder.pth").write_text(f"import sys; sys.path.append({str(ROOT)!a})\n")
+
+
+def command_for(arguments: list[str]) -> list[str]:
     if arguments[:1] == ["test"]:
-        command = [
+        return [
             "pytest",
             "--nbval",
             "-n",
@@ -55,17 +83,33 @@ def main(arguments: list[str]) -> int:
             "loadfile",
             *arguments[1:],
         ]
+    if not arguments or arguments[0].startswith("-"):
+        ours = [each for each in arguments if each == "--originals"]
+        return ["tinytorch", "open", *ours, "--", *(each for each in arguments if each not in ours)]
+    if arguments[0] in COMMANDS:
+        return ["tinytorch", *arguments]
+    sys.exit(f"There is no command {arguments[0]!r}.\n\n{__doc__}")
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file has to start on any Python)
+        sys.exit(f"tinytorch needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    if arguments[:1] in (["-h"], ["--help"]):
+        print(__doc__)
+        return 0
+    command = command_for(arguments)
+    install("site" if arguments[:1] == ["site"] else "test")
+
+    environment = {**os.environ, "TINYTORCH_COMMAND": "python run.py"}
+    # The project is found by PYTHONPATH. An editable install rests on a .pth file, which macOS may hide
+    # from Python, and which Windows misreads when the path is not ASCII.
+    for variable, ours in (("PATH", PYTHON.parent), ("PYTHONPATH", ROOT)):
+        environment[variable] = os.pathsep.join(filter(None, [str(ours), os.environ.get(variable)]))
+    if command[0] == "pytest":
         environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already use every core
-    elif not arguments or arguments[0].startswith("-"):
-        first_lesson = "--LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb"
-        command = ["jupyterlab", first_lesson, *arguments]
-    else:
-        sys.exit(f"There is no command {arguments[0]!r}.\n\n{__doc__}")
-    install()
-    with subprocess.Popen([str(PYTHON), "-m", *command], cwd=ROOT, env=environment) as program:
-        signal.signal(
-            signal.SIGINT, signal.SIG_IGN
-        )  # Ctrl+C reaches the program too, which decides what to do
+    folder = None if arguments and arguments[0] in COMMANDS else ROOT  # a command may name the user's files
+    with subprocess.Popen([str(PYTHON), "-m", *command], cwd=folder, env=environment) as program:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the program too, which decides
         signal.signal(signal.SIGTERM, lambda *_: program.terminate())
         return program.wait()
 

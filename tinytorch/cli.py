@@ -11,7 +11,9 @@ from tinytorch.classroom.errors import CourseError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    ours = words.index("--") if words[:1] == ["open"] and "--" in words else len(words)
+    options = _parser().parse_args(words[:ours], argparse.Namespace(for_jupyter=words[ours + 1 :]))
     status: int = options.command(options)
     return status
 

@@ -39,7 +39,7 @@ def first_link(readme):
 
 def test_writes_a_row_for_each_lesson_and_nothing_else(readme):
     assert main(["links", "https://github.com/o/r", "--branch", "main"]) == 0
-    run = f"[Binder]({BINDER}/gh/o/r/main?urlpath=lab/tree/notebooks"
+    run = f"[Binder]({BINDER}/gh/o/r/main?urlpath=lab/tree/my-course/notebooks"
     table = f"""
 | Lesson | The question | Run it online |
 | :-- | :-- | :-- |

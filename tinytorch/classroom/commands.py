@@ -1,15 +1,17 @@
-"""The subcommands of `tinytorch` that are for running a class: `lessons`, `links` and `site`."""
+"""The subcommands of `tinytorch` that are for taking a class or running one."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tinytorch.classroom import lab, progress, working_copy
 from tinytorch.classroom.errors import CourseError
 from tinytorch.classroom.links import write_links
-from tinytorch.classroom.material import copy_course
+from tinytorch.classroom.material import installed_course, is_project, lesson_files
 from tinytorch.classroom.site import build_site
 
 
@@ -22,10 +24,27 @@ def add_classroom_commands(commands: Any) -> None:
     lessons = add(
         "lessons",
         _lessons,
-        "copy the lessons into a folder of your own",
-        "Copy the notebooks and the docs into DIR. A file that is already there is never overwritten.",
+        "make or update your own copy of the lessons",
+        "Copy the lessons, with nothing run, and the docs into DIR. Run it again after an upgrade: it renews "
+        "the files that you have not touched, and no others.",
     )
-    lessons.add_argument("folder", type=Path, metavar="DIR")
+    start = add(
+        "open",
+        _open,
+        "open your copy in JupyterLab, where you left off",
+        "Do what `lessons` does, then open the lesson that you last worked on. Options after -- go to "
+        "JupyterLab, as in: tinytorch open -- --port 9000",
+    )
+    solved = add(
+        "progress",
+        _progress,
+        "show what you have solved in each lesson",
+        "Count the checks that say Right in your saved notebooks. Nothing is run or changed.",
+    )
+    for parser in (lessons, start, solved):
+        parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="default: my-course")
+    for parser in (lessons, start):
+        parser.add_argument("--originals", action="store_true", help="the lessons with their stored outputs")
 
     links = add(
         "links",
@@ -59,15 +78,79 @@ def _run(action: Callable[[argparse.Namespace], None], options: argparse.Namespa
     return 1
 
 
+def _folder(options: argparse.Namespace) -> Path:
+    if options.folder:
+        return Path(options.folder.expanduser())
+    if getattr(options, "originals", False) and is_project(installed_course()):
+        return installed_course()
+    return working_copy.usual_folder()
+
+
+def _typed(command: str) -> str:
+    """A command as this user has to type it: run.py says so when it started us."""
+    return f"{os.environ.get('TINYTORCH_COMMAND', 'tinytorch')} {command}"
+
+
 def _lessons(options: argparse.Namespace) -> None:
-    folder = options.folder.expanduser()
-    results = copy_course(folder)
-    kept = [file for file, result in results.items() if result == "kept"]
-    print(f"Copied {list(results.values()).count('copied')} of {len(results)} files to {folder}.")
-    if kept:
-        print("These differ from the originals, and were kept. Rename one to get a fresh copy:")
-        print(*(f"  {file}" for file in kept), sep="\n")
-    print(f'Start with: jupyter lab "{folder}", and open notebooks/00_start_here.ipynb')
+    folder = _folder(options)
+    if working_copy.holds_originals(folder):
+        print(f"Copied 0 of the files: {folder} holds the originals. For a copy, name another folder.")
+        return
+    report = working_copy.update(folder, options.originals)
+    print(f"Copied {len(report.copied)} of {report.total} files to {folder}.")
+    _list("These were changed here, and were kept. Rename one to get a fresh copy:", report.kept)
+    _tell(report, folder)
+    if report.failed:
+        raise CourseError("the copy is not complete, for the reason above.")
+    flag = " --originals" if options.originals else ""
+    print(f'Start with: {_typed("open")} "{folder}"{flag}')
+
+
+def _open(options: argparse.Namespace) -> None:
+    lab.require_jupyter()
+    folder, course = _folder(options).resolve(), installed_course().resolve()
+    report = working_copy.update(folder, options.originals)
+    _list(
+        "The course has a newer version of these. To get one, rename yours and start again:", report.outdated
+    )
+    _tell(report, folder)
+    lesson = progress.last_lesson(progress.standings(folder))
+    print(f"Opening {lesson or folder}", flush=True)
+    # A copy inside the project links to the project's source, which Jupyter must be able to reach.
+    lab.serve(course if folder.is_relative_to(course) else folder, lesson, options.for_jupyter)
+
+
+def _tell(report: working_copy.Report, folder: Path) -> None:
+    if report.renewed:
+        print(f"Renewed {len(report.renewed)} that you had not touched.")
+    _list(f"Your work in these originals is now in {folder} too. Carry on there:", report.carried)
+    if report.carried and (installed_course() / ".git").exists():
+        print("If `git pull` objects to that work, put the originals back with: git restore", *report.carried)
+    _list(f"These originals hold other work than their copies in {folder}. Both were kept:", report.in_both)
+    for problem in report.problems:
+        print(f"tinytorch: {problem}", file=sys.stderr)
+
+
+def _list(heading: str, names: list[str]) -> None:
+    if names:
+        print(heading, *(f"  {name}" for name in names), sep="\n")
+
+
+def _progress(options: argparse.Namespace) -> None:
+    folder = _folder(options)
+    if not options.folder and not folder.exists() and is_project(installed_course()):
+        folder = installed_course()  # there is no copy yet, so any work is in the originals
+    if (
+        not lesson_files(folder)
+        and lesson_files(folder.resolve().parent)
+        and folder.resolve().name == "notebooks"
+    ):
+        folder = folder.resolve().parent
+    if not lesson_files(folder):
+        raise CourseError(
+            f"there are no lessons in {folder}. Name your copy, or make one: {_typed('lessons')}"
+        )
+    print(f"In {folder / 'notebooks'}:", "", *progress.table(progress.standings(folder)), sep="\n")
 
 
 def _links(options: argparse.Namespace) -> None:

@@ -1,13 +1,12 @@
 """The README's table of lessons, with a Binder link for each once the project has a public address."""
 
 import re
-import shutil
-import subprocess
 from pathlib import Path
 from urllib.parse import quote
 
 from tinytorch.classroom.errors import CourseError
-from tinytorch.classroom.material import Lesson, lessons_in
+from tinytorch.classroom.git import git
+from tinytorch.classroom.material import COPY, Lesson, lessons_in
 from tinytorch.core.files import rewrite
 
 START, END = "<!-- lessons -->", "<!-- /lessons -->"
@@ -25,9 +24,9 @@ _EXAMPLE = "https://github.com/OWNER/REPO"
 def write_links(project: Path, url: str | None, branch: str | None) -> str:
     """Rewrite the table in the project's README, and return the Binder address that its links start with."""
     lessons = lessons_in(project)
-    current = _git(project, "branch", "--show-current")
+    current = git(project, "branch", "--show-current")
     repository = _remote(project, current) if url is None else url
-    tracked = _git(project, "config", f"branch.{current}.merge").removeprefix("refs/heads/")
+    tracked = git(project, "config", f"branch.{current}.merge").removeprefix("refs/heads/")
     binder = binder_address(repository, branch or tracked or current or "HEAD")
     _replace_table(project / "README.md", lesson_table(lessons, binder))
     return binder
@@ -63,7 +62,7 @@ def lesson_table(lessons: list[Lesson], binder: str | None) -> list[str]:
     rows = [["Lesson", "The question", "Run it online"], [":--"] * 3]
     for lesson in lessons:
         path = f"notebooks/{quote(lesson.file)}"
-        run = f"[Binder]({binder}?urlpath=lab/tree/{path})"
+        run = f"[Binder]({binder}?urlpath=lab/tree/{COPY}/{path})"
         rows.append([f"[{lesson.name}]({path})", lesson.question.replace("|", r"\|"), run])
     table = [f"| {' | '.join(row if binder else row[:2])} |" for row in rows]
     if binder:
@@ -73,7 +72,7 @@ def lesson_table(lessons: list[Lesson], binder: str | None) -> list[str]:
         "",
         "**No Binder links yet:** this copy has no public address. Once it has one, `tinytorch links` adds a",
         "link to every row. This is their pattern, not a working link:",
-        "`https://mybinder.org/v2/gh/OWNER/REPO/BRANCH?urlpath=lab/tree/notebooks/LESSON.ipynb`",
+        f"`https://mybinder.org/v2/gh/OWNER/REPO/BRANCH?urlpath=lab/tree/{COPY}/notebooks/LESSON.ipynb`",
     ]
 
 
@@ -91,21 +90,13 @@ def _replace_table(readme: Path, table: list[str]) -> None:
 
 
 def _remote(project: Path, branch: str) -> str:
-    remotes = _git(project, "remote").split()
+    remotes = git(project, "remote").split()
     choices = [
-        _git(project, "config", f"branch.{branch}.remote"),
+        git(project, "config", f"branch.{branch}.remote"),
         remotes[0] if len(remotes) == 1 else "origin",
     ]
     for name in choices:
         if name in remotes:
-            return _git(project, "remote", "get-url", "--", name)
+            return git(project, "remote", "get-url", "--", name)
     problem = "several git remotes, and none is called origin" if remotes else "no git remote"
     raise CourseError(f"this folder has {problem}. Give the address: tinytorch links {_EXAMPLE}")
-
-
-def _git(project: Path, *arguments: str) -> str:
-    """What git prints, or nothing if it cannot answer. A repository further up is someone else's."""
-    if not (project / ".git").exists() or not shutil.which("git"):
-        return ""
-    command = ["git", "-C", str(project), *arguments]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace").stdout.strip()

@@ -1,14 +1,12 @@
-"""The course as files: where the notebooks and docs are, what they are called, and handing out copies."""
+"""The course as files: where the notebooks and docs are, and what they are called."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from tinytorch.classroom import notebook
 from tinytorch.classroom.errors import CourseError
-from tinytorch.core.files import rewrite
 
-_FOLDERS = ("notebooks", "docs")
+COPY = "my-course"  # where a student works, unless they name another folder
 
 
 @dataclass(frozen=True)
@@ -19,18 +17,27 @@ class Lesson:
 
 
 def lessons_in(project: Path) -> list[Lesson]:
-    """The lessons in the project's `notebooks` folder, in order: the files that start with a number."""
-    paths = sorted((project / "notebooks").glob("[0-9]*.ipynb"))
+    """The lessons in the project's `notebooks` folder, in order."""
+    paths = lesson_files(project)
     if not paths or not (project / "README.md").is_file():
         raise CourseError("run this in the project's folder, the one that holds README.md and notebooks.")
     return [_lesson(path) for path in paths]
 
 
-def _lesson(path: Path) -> Lesson:
+def lesson_files(folder: Path) -> list[Path]:
+    """A lesson is a notebook whose name starts with a number."""
+    return sorted((folder / "notebooks").glob("[0-9]*.ipynb"))
+
+
+def lesson_name(path: Path) -> str:
     number, _, words = path.stem.replace("_", " ").partition(" ")
-    name = f"{number} {words[:1].upper()}{words[1:]}".strip()
+    return f"{number} {words[:1].upper()}{words[1:]}".strip()
+
+
+def _lesson(path: Path) -> Lesson:
+    name = lesson_name(path)
     titles = (line[2:] for line in prose_of(path).splitlines() if line.startswith("# "))
-    return Lesson(path.name, name, next(titles, "").removeprefix(f"{number} · ").strip())
+    return Lesson(path.name, name, next(titles, "").removeprefix(f"{name.split()[0]} · ").strip())
 
 
 def prose_of(path: Path) -> str:
@@ -47,21 +54,6 @@ def installed_course() -> Path:
     return here / "originals" if (here / "originals" / "notebooks").is_dir() else here.parents[1]
 
 
-def copy_course(destination: Path) -> dict[Path, str]:
-    """Copy the files that `destination` lacks. Says of each whether it was "copied", the "same" or "kept"."""
-    course = installed_course()
-    files = [path.relative_to(course) for folder in _FOLDERS for path in (course / folder).rglob("*")]
-    return {
-        file: _copy_if_absent(course / file, destination / file)
-        for file in sorted(files)
-        if (course / file).is_file() and not any(part.startswith((".", "__")) for part in file.parts)
-    }
-
-
-def _copy_if_absent(source: Path, target: Path) -> str:
-    content = source.read_bytes()
-    if os.path.lexists(target):
-        return "same" if target.is_file() and target.read_bytes() == content else "kept"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    rewrite(target, None, content)
-    return "copied"
+def is_project(folder: Path) -> bool:
+    """Whether this is a clone or a download of the whole project, whose notebooks are the originals."""
+    return (folder / "pyproject.toml").is_file() and (folder / "tinytorch" / "__init__.py").is_file()

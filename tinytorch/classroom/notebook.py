@@ -88,3 +88,53 @@ def cell_ids(sources: Iterable[str]) -> Iterator[str]:
 
 def without(metadata: dict[str, Any], state: set[str]) -> dict[str, Any]:
     return {key: value for key, value in metadata.items() if key not in state and value != []}
+
+
+def code_cells(notebook: Notebook) -> list[Cell]:
+    return [cell for cell in notebook["cells"] if cell["cell_type"] == "code" and cell["source"].strip()]
+
+
+def shows_work(notebook: Notebook) -> bool:
+    """Whether it was edited or run since `refresh` stored it or `unrun` cleared it. Saving is no work."""
+    cells, code = notebook["cells"], code_cells(notebook)
+    return (
+        [cell.get("id") for cell in cells] != list(cell_ids(cell["source"] for cell in cells))
+        or [cell.get("execution_count") for cell in code]
+        not in ([None] * len(code), [*range(1, len(code) + 1)])
+        or any(WIDGET_VIEW in output.get("data", {}) for cell in code for output in cell.get("outputs", []))
+    )
+
+
+def unrun(notebook: Notebook) -> bytes:
+    """The notebook as a file, with no outputs and no run numbers."""
+    cells = []
+    for cell, name in zip(
+        notebook["cells"], cell_ids(cell["source"] for cell in notebook["cells"]), strict=True
+    ):
+        lines, metadata = cell["source"].splitlines(keepends=True), without(cell["metadata"], CELL_STATE)
+        cleared: Cell = {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else {}
+        cells.append(cell | {"id": name, "source": lines, "metadata": metadata} | cleared)
+    whole = notebook | {
+        "cells": cells,
+        "metadata": without(notebook["metadata"], {"widgets"}),
+        "nbformat_minor": 5,
+    }
+    return (json.dumps(whole, indent=1, sort_keys=True, ensure_ascii=False) + "\n").encode(errors="replace")
+
+
+def fingerprint(content: bytes, path: Path) -> str:
+    """Changes with all that a person can do to a file, but not when Jupyter merely opens and saves it."""
+    if path.suffix == ".ipynb":
+        notebook = parse(content, path)
+        cells = [
+            [
+                cell.get(part) or None
+                for part in ("cell_type", "source", "outputs", "execution_count", "attachments")
+            ]
+            + [without(cell["metadata"], CELL_STATE)]
+            for cell in notebook["cells"]
+        ]
+        content = json.dumps([cells, without(notebook["metadata"], NOTEBOOK_STATE)], sort_keys=True).encode()
+    elif path.suffix in (".md", ".svg", ".py"):
+        content = content.replace(b"\r\n", b"\n")
+    return hashlib.sha256(content).hexdigest()[:16]

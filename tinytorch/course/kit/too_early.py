@@ -1,0 +1,84 @@
+"""What to run when a cell needs a name that an earlier cell makes.
+
+A kernel is sent one cell at a time and knows nothing of the rest, so they are read from the saved notebook.
+"""
+
+import ast
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_RUN_ABOVE = "choose Run → Run All Above Selected Cell"
+
+
+def advice(name: str, shell: Any) -> str | None:
+    """Nothing, unless the notebook shows that another cell would give this name a value."""
+    for cells, place in _notebooks(shell):
+        sources = [_source(cell) for cell in cells[:place] if "raises-exception" not in _tags(cell)]
+        effects = [(source, effect) for source in sources for effect in _effects(name, source, shell)]
+        if not effects or effects[-1][1] == "deletes":
+            return None
+        source, effect = effects[-1]
+        cell = f"cell that begins `{source.strip().splitlines()[0]}`"
+        if place is None:  # a new cell, which may stand anywhere. Only an import is sure to be what it means
+            return (
+                f"`{name}` is imported by the {cell}.\nRun that cell, then this one."
+                if effect == "imports"
+                else None
+            )
+        return (
+            f"`{name}` comes from an earlier {cell}.\n"
+            f"To catch up, click this cell and {_RUN_ABOVE}. Then run this one again."
+        )
+    return None
+
+
+def _notebooks(shell: Any) -> Iterator[tuple[list[Any], int | None]]:
+    """The code cells of the notebook that may be the open one, and the running cell's place among them."""
+    request = shell.get_parent() if hasattr(shell, "get_parent") else {}
+    cell_id = request.get("metadata", {}).get("cellId")
+    text = request.get("content", {}).get("code", "").strip()
+    session = Path(shell.user_ns.get("__session__") or os.environ.get("JPY_SESSION_NAME") or "")
+    # A notebook that was renamed, or runs outside JupyterLab, is looked for in the kernel's folder.
+    known = [path for path in (session, Path(session.name)) if path.suffix == ".ipynb" and path.is_file()]
+    for path in known[:1] or sorted(Path().glob("*.ipynb")):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+            places = [at for at, cell in enumerate(cells) if cell_id and cell.get("id") == cell_id]
+            places += [at for at, cell in enumerate(cells) if _source(cell).strip() == text]
+            if places or known:
+                yield cells, places[0] if places else None
+
+
+def _source(cell: Any) -> str:
+    return "".join(cell["source"])
+
+
+def _tags(cell: Any) -> list[str]:
+    return list(cell.get("metadata", {}).get("tags", []))
+
+
+def _effects(name: str, source: str, shell: Any) -> list[str]:
+    try:
+        return list(_effects_in(name, ast.parse(shell.transform_cell(source))))
+    except (SyntaxError, ValueError):
+        return []
+
+
+def _effects_in(name: str, node: ast.AST) -> Iterator[str]:
+    """What top-level code does to the name, in order: "imports", "sets" or "deletes"."""
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if node.name == name:
+            yield "sets"
+    elif isinstance(node, ast.alias):
+        if (node.asname or node.name.partition(".")[0]) == name:
+            yield "imports"
+    elif isinstance(node, ast.Name):
+        if node.id == name and not isinstance(node.ctx, ast.Load):
+            yield "deletes" if isinstance(node.ctx, ast.Del) else "sets"
+    elif not isinstance(node, ast.Lambda | ast.comprehension | ast.AugAssign):
+        for child in ast.iter_child_nodes(node):
+            yield from _effects_in(name, child)
