@@ -59,7 +59,7 @@ def install(extra: str) -> None:
 
 
 def add_shortcuts() -> None:
-    """The `tinytorch` command for Jupyter's terminal, and `import tinytorch` for editors that use .venv."""
+    """Give .venv the `tinytorch` command and `import tinytorch`, for a shell or an editor that uses it."""
     if os.name == "nt":
         (PYTHON.parent / "tinytorch.cmd").write_text('@"%~dp0python.exe" -m tinytorch %*\n')
     else:

@@ -119,6 +119,20 @@ def test_work_in_the_originals_is_carried_over_once(course, git):
     assert course.mine[0].read_bytes() == work
 
 
+@pytest.mark.parametrize("flags", [[], ["--originals"]])
+def test_carried_work_is_never_renewed_even_if_it_is_all_that_we_could_hand_out(course, flags):
+    def answer_and_clear(cells):
+        for cell in cells[1:]:
+            cell.update(source="guess = 6", outputs=[], execution_count=None)
+
+    work = save(course.originals[0], answer_and_clear)
+    for _ in range(2):
+        main(["lessons", str(course.copy), *flags])
+    course.publish("second edition")
+    main(["lessons"])
+    assert course.mine[0].read_bytes() == work
+
+
 def test_the_advice_after_carrying_over_works(course, capsys):
     course.commit()
     work = answer(course.originals[0])

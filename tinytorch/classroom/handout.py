@@ -38,11 +38,18 @@ class Handout:
                 continue
             try:
                 content = (self.course / name).read_bytes()
-                self.files[name] = content if originals else self._for_a_student(name, content)
+                self.files[name] = (
+                    self._as_it_is(name, content) if originals else self._for_a_student(name, content)
+                )
             except CourseError as error:
                 self.problems[name] = str(error)
             except OSError as error:
                 self.problems[name] = f"{self.course / name} cannot be read: {error.strerror}."
+
+    def _as_it_is(self, name: str, content: bytes) -> bytes:
+        if name.endswith(".ipynb"):
+            self._lesson(name, content)  # to note any work in it, which must never count as untouched
+        return content
 
     def _for_a_student(self, name: str, content: bytes) -> bytes:
         if name.endswith(".md"):

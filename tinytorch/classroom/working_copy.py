@@ -146,6 +146,8 @@ class _Copy:
         return None if content is None else fingerprint(content, self.folder / name)
 
     def _is_untouched(self, name: str, mark: str | None) -> bool:
+        if mark and mark == self.carried.get(name):
+            return False
         if mark in (None, self.given.get(name), _RELEASED.get(name)):
             return True
         with suppress(CourseError):  # an original that was copied in by hand

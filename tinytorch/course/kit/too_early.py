@@ -31,7 +31,7 @@ def advice(name: str, shell: Any) -> str | None:
             )
         return (
             f"`{name}` comes from an earlier {cell}.\n"
-            f"To catch up, click this cell and {_RUN_ABOVE}. Then run this one again."
+            f"To catch up, click the cell that failed and {_RUN_ABOVE}. Then run it again."
         )
     return None
 
