@@ -39,6 +39,31 @@ def test_is_a_widget_when_run_and_a_picture_when_read():
         assert part in bundle["text/html"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "value", "says"),
+    [
+        ("0.3", 0.3, ""),
+        (" .30 ", 0.3, ""),
+        ("−1", -1, ""),
+        ("0,3", 0.3, ""),
+        ("0.26", 0.3, "nearest to 0.26 is 0.3"),
+        ("0.11", 0.1, "nearest to 0.11 is 0.1"),
+        ("1e300", 0.3, "nearest to 1e+300 is 0.3"),
+        *((junk, 0.1, "Type a value from -1 to 0.3") for junk in ["", "<b>", "nan", "9" * 5000]),
+    ],
+)
+def test_a_number_typed_beside_a_slider_moves_it(typed, value, says):
+    slider = Slider("rate", [-1.0, 0.1, 0.3], 0.1)
+    demo = Demo("title", echo, rate=slider)
+    box = slider.widget.children[-1]
+    box.value = typed
+    assert (slider.value, box.value, demo.scene.note) == (value, f"{value:g}", repr({"rate": float(value)}))
+    assert says in live_html(demo)
+    assert ("<i>" in live_html(demo)) == bool(says)
+    slider.set(0.1 if value == -1 else -1)
+    assert "<i>" not in live_html(demo)
+
+
 def test_a_bug_in_a_demo_is_shown_as_text_and_the_demo_recovers():
     def draw(on):
         if on:

@@ -1,12 +1,11 @@
 """The digits, and the pad on which a student paints more."""
 
-import json
-
+import nbformat
 import numpy as np
 import pytest
 
 import tinytorch as torch
-from tests.support.jupyterlab import find_chromium, jupyterlab
+from tests.support.jupyterlab import jupyterlab, require_browser
 from tinytorch.course.demos.digits import paint
 from tinytorch.course.digits import load_digits
 from tinytorch.course.kit import ink
@@ -68,37 +67,47 @@ def test_an_unsuitable_model_is_explained():
 
 
 @pytest.mark.browser
-def test_painting_with_the_mouse(tmp_path):
-    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-    if not find_chromium():
-        pytest.skip("Chromium is not installed")
-    cell = {
-        "cell_type": "code",
-        "source": NEAREST_MEAN,
-        "metadata": {},
-        "outputs": [],
-        "execution_count": None,
-    }
-    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+@pytest.mark.parametrize("touch", [False, True], ids=["mouse", "finger"])
+def test_painting(tmp_path, touch):
+    require_browser()
+    from playwright import sync_api as playwright
+
     notebook = tmp_path / "pad.ipynb"
-    notebook.write_text(
-        json.dumps({"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 4})
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(NEAREST_MEAN)], metadata=metadata), notebook
     )
 
-    with jupyterlab([notebook], tmp_path) as open_lesson, open_lesson(notebook.name, height=1100) as tab:
+    with jupyterlab([notebook], tmp_path) as open_lesson, open_lesson(notebook.name, touch=touch) as tab:
         tab.run_all()
         (demo,) = tab.demos(1)
         pad, mouse = demo.locator(".tinytorch-pad"), tab.page.mouse
+
+        screen = tab.page.context.new_cdp_session(tab.page)
+
+        def finger(kind, *points):
+            touches = [{"x": x, "y": y} for x, y in points]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
 
         def draw(strokes):
             pad.scroll_into_view_if_needed()
             box = pad.bounding_box()
             for stroke in strokes:
-                for at, (x, y) in enumerate(stroke):
-                    mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"])
-                    if at == 0:
-                        mouse.down()
-                mouse.up()
+                first, *rest = [
+                    (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in stroke
+                ]
+                if touch:
+                    finger("touchStart", first)
+                    for point in rest:
+                        finger("touchMove", point)
+                    finger("touchEnd")
+                else:
+                    mouse.move(*first)
+                    mouse.down()
+                    for point in rest:
+                        mouse.move(*point)
+                    mouse.up()
+            assert pad.bounding_box() == box  # the page did not scroll
 
         def says(words):
             playwright.expect(demo).to_contain_text(words, timeout=30_000)

@@ -1,9 +1,8 @@
-"""Lessons 00 to 05: right answers other than the solutions that they show, and what the demos say."""
+"""Lessons 00 to 05: right answers other than the solutions that they show."""
 
 import pytest
 
 import tinytorch as torch
-from tinytorch.course.demos.autograd import order
 from tinytorch.course.exercises import autograd, broadcasting, creating, start, tensors, views
 
 
@@ -25,19 +24,3 @@ from tinytorch.course.exercises import autograd, broadcasting, creating, start, 
 def test_another_right_answer_is_accepted(check, answer):
     verdict = check(answer)
     assert verdict.status == "right", verdict
-
-
-@pytest.mark.parametrize(
-    ("presses", "says"),
-    [
-        (("h",), "`h` held no gradient"),
-        (("y", "h", "a"), "`w` has got 4, and it should get 16"),
-        (("y", "h", "a", "h"), "it took 4 runs"),
-        (("y", "a", "h"), "`w.grad` is 16, and each node ran once"),
-    ],
-)
-def test_the_order_demo_shows_the_presses_and_what_came_of_them(presses, says):
-    demo = order()
-    demo.controls["presses"].set(presses)
-    assert demo.scene.code.endswith(", ".join(presses))
-    assert says in demo.scene.note

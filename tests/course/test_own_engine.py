@@ -28,7 +28,7 @@ def test_borrows_only_the_steps_that_are_blank():
 
 
 @pytest.mark.parametrize(
-    ("fault", "wrong"), [("overwrite, not add", "`w`, `x` and `a`"), ("nearest first", "`w` and `x`")]
+    ("fault", "wrong"), [("overwrite", "`w`, `x` and `a`"), ("nearest first", "`w` and `x`")]
 )
 def test_shows_what_each_fault_spoils(fault, wrong):
     shown = demo()

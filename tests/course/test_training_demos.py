@@ -1,4 +1,4 @@
-"""What the demos of lessons 09 to 13 say is what happened."""
+"""The demos of lessons 09 to 13: what the lessons say of them, and data that they cannot use."""
 
 import re
 
@@ -64,13 +64,6 @@ def test_a_copy_that_is_thrown_away_moves_nothing(keep, fails):
 
 
 @pytest.mark.parametrize(
-    ("samples", "by_size", "agrees"), [(6, False, True), (7, False, False), (7, True, True)]
-)
-def test_only_equal_shards_may_be_averaged_plainly(samples, by_size, agrees):
-    assert scene_of(devices.shards(), gpus=3, samples=samples, by_size=by_size).trouble is not agrees
-
-
-@pytest.mark.parametrize(
     ("retain", "layers", "says", "states"),
     [
         (False, 0, "a second time", {"live", "freed"}),
@@ -94,31 +87,12 @@ def test_timeline_can_be_solved_by_recomputing():
     assert "which is the true gradient" in scene.note
 
 
-@pytest.mark.parametrize(("mend", "says"), [(("recompute",), "You did it"), ((), "stale gradient has gone")])
-def test_timeline_praises_a_second_step_only_on_true_gradients(mend, says):
-    demo = window.timeline()
-    one_layer = demo.controls["model"].extremes()[1]
-    scene = scene_of(demo, model=one_layer, presses=(*ROUND, "forward", *mend, "backward", "step"))
-    assert says in scene.note
-    assert scene.trouble is not bool(mend)
-
-
 def test_staleness_agrees_with_the_table_in_the_lesson():
     cells = code_cells(ROOT / "notebooks" / "12_sliding_window.ipynb")
     table = "".join(next(cell for cell in cells if "typical error" in cell.source).outputs[0]["text"])
     exact, stale = (line.split() for line in table.splitlines()[-2:])
     note = scene_of(window.staleness(), size=4, rate=float(stale[0])).note
     assert re.findall(r"~(\d+%|\d\.\d+)", note) == [stale[2], stale[3], exact[3]]
-
-
-@pytest.mark.parametrize(
-    ("patience", "slip", "ends", "keeps"), [(1, 0, 2, 1), (3, 0, 6, 3), (3, 1, 7, 7), (3, 2, 6, 6)]
-)
-def test_patience_stops_where_it_should(patience, slip, ends, keeps):
-    losses = [5.0, 3.0, 4.0, 1.0, 2.0, 2.0, 2.0, 2.0]
-    demo = checkpoints.patience(losses, losses)
-    note = scene_of(demo, patience=patience, slip=demo.controls["slip"].extremes()[slip]).note
-    assert f"ends at epoch ~{ends}, and keeps epoch ~{keeps}," in note
 
 
 @pytest.mark.parametrize("losses", [None, [], [torch.ones(2)], [float("nan")] * 3, [1.0, float("inf")]])

@@ -1,6 +1,6 @@
 """What nbval cannot see: the demos with their controls moved, and the exercises with answers in them."""
 
-from tests.support.lessons import each_lesson
+from tests.support.lessons import ROOT, each_lesson
 from tests.support.rehearsal import rehearse
 
 
@@ -15,6 +15,13 @@ def test_no_setting_breaks_a_demo(lesson):
 @each_lesson
 def test_every_control_changes_the_picture(lesson):
     assert {demo.name: demo.idle_controls for demo in rehearse(lesson).demos if demo.idle_controls} == {}
+
+
+@each_lesson
+def test_every_demo_has_a_test_of_its_sentence(lesson):
+    tests = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests/course/demos").glob("*.py"))
+    names = {demo.name for demo in rehearse(lesson).demos} - {"stepper"}  # its words are those of `viz.steps`
+    assert [name for name in names if f"def test_{name}_" not in tests] == []
 
 
 @each_lesson

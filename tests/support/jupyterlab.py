@@ -1,5 +1,6 @@
 """A private JupyterLab on this machine, and a real browser to work it with."""
 
+import ast
 import contextlib
 import json
 import os
@@ -8,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import time
+
+import pytest
 
 _LAB_OPTIONS = [
     "--no-browser",
@@ -20,11 +23,12 @@ _LAB_OPTIONS = [
     "--LabApp.extension_manager=readonly",
 ]
 _SETTINGS = {
-    "notebook-extension/tracker": {"windowingMode": "none"},  # keep every cell in the page
     "apputils-extension/notification": {"fetchNews": "false"},
     "apputils-extension/themes": {"adaptive-theme": True},  # light or dark, as the browser prefers
     "docmanager-extension/plugin": {"autosave": False},
 }
+_EVERY_CELL_IN_THE_PAGE = {"notebook-extension/tracker": {"windowingMode": "none"}}
+LIVE = ".tinytorch-demo:not(.jupyter-widgets-disconnected)"
 _PANEL = "window.jupyterapp.shell.currentWidget"
 
 
@@ -32,18 +36,29 @@ def find_chromium():
     return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
+def require_browser():
+    pytest.importorskip("playwright", reason="Playwright is not installed")
+    if not find_chromium():
+        pytest.skip("Chromium is not installed")
+
+
 @contextlib.contextmanager
-def jupyterlab(notebooks, folder):
-    """Serve copies of `notebooks` from `folder`. Yields a function that opens one of them by name."""
+def jupyterlab(notebooks, folder, *, windowed=False):
+    """Serve copies of `notebooks` from `folder`. Yields a function that opens one of them by name.
+
+    Give the same folder again to restart the server. `windowed` keeps JupyterLab's own way of scrolling.
+    """
     from playwright.sync_api import sync_playwright
 
-    with _server(notebooks, folder) as (url, token), sync_playwright() as playwright:
+    settings = _SETTINGS if windowed else _SETTINGS | _EVERY_CELL_IN_THE_PAGE
+    with _server(notebooks, folder, settings) as (url, token), sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
 
         @contextlib.contextmanager
-        def open_lesson(name, *, theme="light", width=1280, height=720):
-            page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
+        def open_lesson(name, *, theme="light", width=1280, height=720, touch=False):
+            size = {"width": width, "height": height}
+            page = browser.new_page(viewport=size, color_scheme=theme, has_touch=touch)
             try:
                 tab = Tab(page, f"{url}lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
                 yield tab
@@ -56,12 +71,12 @@ def jupyterlab(notebooks, folder):
 
 
 @contextlib.contextmanager
-def _server(notebooks, folder):
+def _server(notebooks, folder, settings):
     root = folder / "lessons"
-    root.mkdir()
+    root.mkdir(exist_ok=True)
     for notebook in notebooks:
         shutil.copy(notebook, root)
-    for plugin, values in _SETTINGS.items():
+    for plugin, values in settings.items():
         path = folder / "config" / "lab" / "user-settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
@@ -96,16 +111,50 @@ class Tab:
         page.on("pageerror", lambda error: self.script_errors.append(str(error)))
         page.set_default_timeout(120_000)
         page.goto(url)
-        page.wait_for_function(
+        self.wait_for_kernel()
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
         )
-        page.wait_for_selector("#jupyterlab-splash", state="detached")
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def run_all(self):
-        self.page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+        self.command("notebook:run-all-cells")
         # That returns at the first error, even one made on purpose. This request queues behind the rest.
         kernel = f"{_PANEL}.sessionContext.session.kernel"
         self.page.evaluate(f"{kernel}.requestExecute({{code: '', silent: true}}).done")
+
+    def command(self, name):
+        self.page.evaluate("name => window.jupyterapp.commands.execute(name).then(() => null)", name)
+
+    def save(self):
+        self.page.evaluate(f"{_PANEL}.context.save()")
+
+    def restart_kernel(self):
+        self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")
+
+    def index_of(self, text):
+        """Of the first code cell that contains `text`."""
+        cells = self.page.evaluate(f"{_PANEL}.model.toJSON().cells")
+        return next(
+            i for i, cell in enumerate(cells) if cell["cell_type"] == "code" and text in cell["source"]
+        )
+
+    def select(self, text):
+        self.page.evaluate(f"{_PANEL}.content.activeCellIndex = {self.index_of(text)}")
+
+    def evaluate(self, expression):
+        """The value of a Python expression in the lesson's kernel, passed through JSON."""
+        request = {
+            "code": "",
+            "silent": True,
+            "user_expressions": {"it": f"__import__('json').dumps({expression})"},
+        }
+        ask = f"{_PANEL}.sessionContext.session.kernel.requestExecute(request).done"
+        reply = self.page.evaluate(f"async request => (await {ask}).content.user_expressions.it", request)
+        assert reply["status"] == "ok", "\n".join(reply["traceback"])
+        return json.loads(ast.literal_eval(reply["data"]["text/plain"]))
 
     def code_cells(self):
         """The code cells as they are now, in the form in which they would be saved."""
@@ -113,12 +162,13 @@ class Tab:
         return [cell for cell in cells if cell["cell_type"] == "code"]
 
     def demos(self, expected):
-        self.page.wait_for_function(f"document.querySelectorAll('.tinytorch-demo img').length >= {expected}")
-        return self.page.locator(".tinytorch-demo").all()
+        """The live demos, once that many have a picture."""
+        self.page.wait_for_function(f"document.querySelectorAll('{LIVE} img').length >= {expected}")
+        return self.page.locator(LIVE).all()
 
     def log_console(self):
         """The messages in the log console, where errors in widgets' callbacks end up."""
-        self.page.evaluate("window.jupyterapp.commands.execute('logconsole:open')")
+        self.command("logconsole:open")
         self.page.wait_for_selector(".jp-LogConsolePanel")
         return self.page.locator(".jp-LogConsolePanel .jp-OutputArea-output").all_inner_texts()
 

@@ -66,14 +66,33 @@ def unravel(position: int, shape: Sequence[int]) -> Index:
     return tuple(reversed(index))
 
 
-def grid(shape: Sequence[int], cell_at: Callable[[Index], Cell], width: float = PAGE_WIDTH) -> Drawing:
-    """One table for the last two dimensions, repeated for each index of those before them."""
+def grid(
+    shape: Sequence[int],
+    cell_at: Callable[[Index], Cell],
+    width: float = PAGE_WIDTH,
+    height: float = math.inf,
+) -> Drawing:
+    """One table for the last two dimensions, repeated for each index of those before them.
+
+    It leaves out more tables and rows if that is needed to keep within `height`.
+    """
     if 0 in shape:
         return label("no elements", "muted")
+    most_rows = _MOST_ROWS if math.prod(shape[:-2]) <= 2 else 6
+    for tables, rows in [(_MOST_TABLES, most_rows), (3, 6), (2, 6), (3, 3), (2, 3)]:
+        drawing = _tables(shape, cell_at, width, tables, rows)
+        if drawing.height <= height:
+            break
+    return drawing
+
+
+def _tables(
+    shape: Sequence[int], cell_at: Callable[[Index], Cell], width: float, most_tables: int, most_rows: int
+) -> Drawing:
     leading, last = shape[:-2], shape[-2:]
     total = math.prod(leading)
-    prefixes = [None if at is None else unravel(at, leading) for at in ends(total, _MOST_TABLES)]
-    rows = ends(last[0], _MOST_ROWS if total <= 2 else 6) if len(last) == 2 else [0]
+    prefixes = [None if at is None else unravel(at, leading) for at in ends(total, most_tables)]
+    rows = ends(last[0], most_rows) if len(last) == 2 else [0]
 
     def read(columns: list[int | None]) -> dict[tuple[Index, int, int], Cell]:
         return {

@@ -142,7 +142,7 @@ class Plot:
 
         self._layers.append(draw)
 
-    def drawing(self) -> Drawing:
+    def drawing(self, *, legend_beside: bool = False) -> Drawing:
         width, height = self._x.length, self._y.length
         y_ticks = self._y.ticks() if self._y_axis else []
         left = max([12, *(text_width(text, 11) + 8 for _, text in y_ticks)])
@@ -164,6 +164,8 @@ class Plot:
         axes.rect(left, top, width, height, stroke="line", radius=0)
         axes.place(area, left, top, clip=(width, height))
         title = [label(self._title, bold=True, width=axes.width)] if self._title else []
+        if legend_beside:
+            return row(column(*title, axes, gap=4), column(*self._legend, gap=6), gap=0, align="middle")
         legend = [flow(*self._legend, gap=14, width=axes.width)] if self._legend else []
         return column(*title, axes, *legend, gap=4)
 

@@ -20,8 +20,9 @@ ys = 2 * xs
 losses = []"""
 _WINDOW, _MOST_PRESSES = 2, 9
 _WEIGHT, _OTHERS = "saved w2", "the rest"
-_SOLVED = "✓ You did it. No old graph was used after a step, so every gradient was the true one."
-_SOLVED_BADLY = "No error, but a stale gradient has gone into the weights. Undo, and try recompute."
+_SOLVED = "✓ You did it. Every step used the true gradient of its window."
+_SOLVED_BADLY = "This step used the true gradient, but an earlier one did not. Undo, and mend that one."
+_MOST_LOSSES, _MOST_LINES = 3, 6  # that are shown
 _LEFT, _STEP, _LANE, _TOP = 130, 70, 22, 34
 
 States = dict[tuple[int, str], str]  # from a loss and a lane to live, freed or stale
@@ -48,15 +49,16 @@ def timeline() -> Demo:
 
 
 def _draw(retain: bool, model: str, presses: tuple[str, ...]) -> Scene:
-    lines = [f"def loss_of(i): return ({model} - ys[i]) ** 2", ""]
+    lines = [f"def loss_of(i): return ({model} - ys[i]) ** 2"]
     names = run(f"{_SETUP}\n{lines[0]}")
     moments: list[_Moment] = []
     note, trouble = "Press forward, to work out the loss of the first sample.", False
-    steps, all_true = 0, True  # the steps that had a gradient, and whether none of those was stale
+    steps, all_true = 0, True  # the steps that had a gradient, and whether each had the true one
     for press in presses:
         lines.append(_line(press, len(names["losses"]), retain))
         before = _states(names)
         gradient = None if names["w1"].grad is None else names["w1"].grad.item()
+        exact = _true_gradient(names) if press in ("backward", "step") else 0
         try:
             run(lines[-1], names)
         except RuntimeError as error:
@@ -64,18 +66,19 @@ def _draw(retain: bool, model: str, presses: tuple[str, ...]) -> Scene:
             note, trouble = f"{error_text(error)} {_blame(error)} Nothing after it can run, so undo.", True
             break
         moments.append(_Moment(press, _states(names), _window(len(names["losses"]))))
-        note, trouble = _explain(press, names, gradient, retain)
-        all_true = all_true and not trouble
+        note, trouble = _explain(press, names, gradient, exact, retain)
         if press == "step" and gradient is not None:
-            steps += 1
-            if steps > 1:
+            steps, all_true = steps + 1, all_true and not trouble
+            if steps > 1 and not trouble:
                 note, trouble = (_SOLVED, False) if all_true else (_SOLVED_BADLY, True)
+    if len(lines) > 1 + _MOST_LINES:
+        lines[1 : 1 - _MOST_LINES] = [f"# {len(lines) - _MOST_LINES} earlier lines"]
     story = " ".join(f"{each.press}{' fails' if each.failed else ''}," for each in moments).rstrip(",")
     ends = [
         f"loss {at}, {lane}: {state}" for each in moments[-1:] for (at, lane), state in each.states.items()
     ]
     alt = f"A timeline: {story or 'nothing yet'}. {'; '.join(ends)}"
-    return Scene(_draw_moments(moments, presses).picture(alt), "\n".join(lines).strip(), note, trouble)
+    return Scene(_draw_moments(moments, presses).picture(alt), "\n".join(lines), note, trouble)
 
 
 def _window(losses: int) -> range:
@@ -111,8 +114,20 @@ def _blame(error: RuntimeError) -> str:
     return "A step overwrote the `w2` that a loss in the window had saved."
 
 
-def _explain(press: str, names: dict[str, Any], gradient: float | None, retain: bool) -> tuple[str, bool]:
-    """What the press did, and whether that is wrong. `gradient` is what `w1.grad` held before it."""
+def _true_gradient(names: dict[str, Any]) -> float:
+    """Of the window's samples, for `w1`, at the present weights."""
+    fresh = [names["loss_of"](at) for at in _window(len(names["losses"]))]
+    return float(torch.autograd.grad(torch.stack(fresh).sum(), names["w1"])[0]) if fresh else 0
+
+
+def _explain(
+    press: str, names: dict[str, Any], gradient: float | None, exact: float, retain: bool
+) -> tuple[str, bool]:
+    """What the press did, and whether that is wrong. `w1.grad` held `gradient`; `exact` was the truth."""
+
+    def is_true(value: float) -> bool:
+        return abs(value - exact) <= 1e-4 * max(abs(exact), 1)
+
     if press == "forward":
         return (
             "A new loss enters the window, with a live graph that was made from the present weights.",
@@ -120,20 +135,25 @@ def _explain(press: str, names: dict[str, Any], gradient: float | None, retain: 
         )
     if press == "step" and gradient is None:
         return "There is no gradient, so the step writes nothing.", False
+    if press == "step" and gradient is not None and not is_true(gradient):
+        used = f"the step used a `w1.grad` of {gradient:.2f}. The window's true gradient was {exact:.2f}."
+        return f"No error, but {used} Undo, and give each step one backward, on fresh losses.", True
     if press == "step":
         return "The step wrote into the weights. Every loss so far was made by weights that are gone.", False
     if not names["losses"]:
         return "The window is empty. Press forward first.", False
     if press == "recompute":
         return "The same samples, with new graphs that were made from the present weights.", False
-    fresh = torch.stack([names["loss_of"](at) for at in _window(len(names["losses"]))]).sum()
-    exact = torch.autograd.grad(fresh, names["w1"])[0].item()
-    added = names["w1"].grad.item() - (gradient or 0)
-    if abs(added - exact) > 1e-4 * max(abs(exact), 1):
+    total = names["w1"].grad.item()
+    added = total - (gradient or 0)
+    if not is_true(added):
         return (
             f"No error, but it added a stale {added:.2f} to `w1.grad`. The true gradient is {exact:.2f}.",
             True,
         )
+    if gradient is not None:
+        pile = f"but on top of {gradient:.2f} from before. `w1.grad` is now {total:.2f}."
+        return f"It added {added:.2f}, which is the true gradient, {pile}", True
     fate = "kept" if retain else "freed"
     return (
         f"It added {added:.2f} to `w1.grad`, which is the true gradient, and it {fate} what was saved.",
@@ -144,8 +164,9 @@ def _explain(press: str, names: dict[str, Any], gradient: float | None, retain: 
 def _draw_moments(moments: list[_Moment], presses: tuple[str, ...]) -> Drawing:
     """A column for each press, and for each loss a lane or two of what its graph has saved."""
     drawing = Drawing(_LEFT + _MOST_PRESSES * _STEP, _TOP + _LANE)
-    lanes = list(moments[-1].states) if moments else []
-    tops = {(at, lane): _TOP + place * _LANE + at * 8 for place, (at, lane) in enumerate(lanes)}
+    hidden = max(moments[-1].window.stop - _MOST_LOSSES, 0) if moments else 0
+    lanes = [(at, lane) for each in moments[-1:] for at, lane in each.states if at >= hidden]
+    tops = {(at, lane): _TOP + place * _LANE + (at - hidden) * 8 for place, (at, lane) in enumerate(lanes)}
     for (at, lane), top in tops.items():
         has_weight = (at, _WEIGHT) in tops
         if lane == _WEIGHT or not has_weight:
@@ -161,7 +182,8 @@ def _draw_moments(moments: list[_Moment], presses: tuple[str, ...]) -> Drawing:
                 drawing.text(left + (_STEP - 3) / 2, 12, presses[place], "muted", size=12, align="middle")
     drawing.text(_LEFT - 8, 12, "time →", "muted", size=12, align="end")
     if any(at not in moments[-1].window for at, _ in lanes):
-        drawing.text(_LEFT, drawing.height + 14, "Dashed: this loss has left the window.", "muted", size=12)
+        key = "Dashed: this loss has left the window." + (" Older ones are not shown." if hidden else "")
+        drawing.text(_LEFT, drawing.height + 14, key, "muted", size=12)
     return drawing
 
 
@@ -171,6 +193,8 @@ def _draw_moment(drawing: Drawing, left: float, moment: _Moment, tops: dict[tupl
     drawing.rect(left, 0, width, 24, fill=tint(colour), stroke=colour)
     drawing.text(middle, 12, moment.press, size=12, align="middle")
     for (at, lane), state in moment.states.items():
+        if (at, lane) not in tops:
+            continue
         top, inside = tops[at, lane], at in moment.window
         ink = STATE_COLOURS[state] if inside else "muted"
         to_blame = moment.failed and inside and state != "live"

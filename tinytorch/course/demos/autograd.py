@@ -54,7 +54,8 @@ def _draw_order(presses: tuple[str, ...]) -> Scene:
 
     got = held[nodes["w"]].item() if nodes["w"] in held else 0
     stuck = [name for name in _FORMULAS if nodes[name] in held]
-    note, trouble = _verdict(presses, stuck, got, truth.item())
+    ran = [name for name in _FORMULAS if (nodes[name], 0) in sent]
+    note, trouble = _verdict(len(presses), ran, stuck, got, truth.item())
     if presses and stuck and nodes[presses[-1]] not in held_before:
         note = f"`{presses[-1]}` held no gradient, so it had nothing to send. Which node holds one?"
     alt = f"After running {', '.join(presses) or 'nothing'}, w has {got:g} of {truth.item():g}."
@@ -78,15 +79,16 @@ def _run_in_order(
     return held, sent
 
 
-def _verdict(presses: tuple[str, ...], stuck: list[str], got: float, truth: float) -> tuple[str, bool]:
-    if not stuck and len(presses) == len(_FORMULAS):
+def _verdict(presses: int, ran: list[str], stuck: list[str], got: float, truth: float) -> tuple[str, bool]:
+    """A node has run if it has sent something: to press an empty one does nothing."""
+    if not stuck and presses == len(_FORMULAS):
         return f"`w.grad` is {got:g}, and each node ran once. `h` waited for both of its paths.", False
     if not stuck:
         return (
-            f"`w.grad` is {got:g}, which is right, but it took {len(presses)} runs. Three are enough.",
+            f"`w.grad` is {got:g}, which is right, but it took {presses} presses. Three are enough.",
             False,
         )
-    if early := [name for name in stuck if name in presses]:
+    if early := [name for name in stuck if name in ran]:
         return (
             f"`{early[0]}` ran too early, and now a gradient is stranded there. "
             f"`w` has got {got:g}, and it should get {truth:g}."

@@ -6,8 +6,8 @@ from typing import Any
 from tinytorch.course.kit.controls import Buttons
 from tinytorch.course.kit.demo import Demo, Scene
 from tinytorch.course.kit.sandbox import run
-from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, label, row
-from tinytorch.viz.parts import draw_graph
+from tinytorch.drawing.svg import Drawing, column, label, row
+from tinytorch.viz.parts import Row, backward_order, card
 
 __all__ = ["ledger"]
 
@@ -22,25 +22,25 @@ _LINES = {
     "forward": _FORWARD,
 }
 _NOTES = {
-    "backward": "The first derivative was added to `x.grad`, and what the graph had saved is now freed.",
-    "retain_graph": "The first derivative was added to `x.grad`, and the saved tensor is still live.",
-    "create_graph": "The first derivative was added, and recorded: `x.grad` now has its own graph.",
-    "x.grad.backward": "That found the slope of `x.grad`, and added it to what was already there.",
-    "clear": "The ledger is empty again. Clearing does nothing to the graph of `z`.",
-    "forward": "There is a new graph, with a live saved tensor. A forward pass never touches `.grad`.",
+    "backward": "The first derivative, {}, was added to `x.grad`.",
+    "retain_graph": "The first derivative, {}, was added to `x.grad`.",
+    "create_graph": "The first derivative, {}, was added to `x.grad`, and recorded in a graph.",
+    "x.grad.backward": "The graph of `x.grad` has a slope of {}, which was added to what was already there.",
+    "clear": "`x.grad` is `None`. Clearing does nothing to the graph of `z`.",
+    "forward": "`z` has a new graph. A forward pass never touches `.grad`.",
 }
 _REFUSALS = {
-    "a second time": "That needs saved tensors which an earlier backward has freed. A new graph is needed.",
-    "does not require grad": "`x.grad` is a plain tensor with no graph, because `create_graph` was not used.",
+    "a second time": "That needs saved tensors which an earlier backward has freed. For new ones, press {}.",
+    "does not require grad": "`x.grad` has no graph: nothing in it was added with `create_graph`.",
     "NoneType": "`x.grad` is `None`, so there is nothing to call `backward` on.",
 }
-_LEDGER_WIDTH = 372
+_LEDGER_WIDTH, _NODE_WIDTH, _NODE_PITCH, _MOST_NODES = 350, 164, 42, 7
 
 
 @dataclass(frozen=True)
 class _Entry:
     line: str
-    added: str
+    added: float
     balance: str
     refusal: str = ""
 
@@ -56,22 +56,34 @@ def ledger() -> Demo:
 
 
 def _draw_ledger(presses: tuple[str, ...]) -> Scene:
-    script = [_SET_UP, *(_LINES[press] for press in presses)]
     names = run(_SET_UP)
     entries = [_enter(_LINES[press], names) for press in presses]
-    x, z = names["x"], names["z"]
-
-    has_graph = x.grad is not None and x.grad.grad_fn is not None
-    graph, alt = draw_graph([x.grad if has_graph else z], names, width=PAGE_WIDTH - _LEDGER_WIDTH - 24)
-    title = label(f"The graph of {'x.grad' if has_graph else 'z'}", size=14, bold=True)
-    drawing = row(_draw_entries(entries), column(title, graph, gap=8))
+    graphs = {"z": _nodes(names["z"]), "x.grad": _nodes(names["x"].grad)}
+    fates = f"The saved tensors of `z` are {_state(graphs['z'])}"
+    fates += f", and those of `x.grad` are {_state(graphs['x.grad'])}." if graphs["x.grad"] else "."
+    drawing = row(
+        _draw_entries(entries), *(_draw_graph(name, nodes) for name, nodes in graphs.items()), gap=16
+    )
     said = "; ".join(f"{entry.line} leaves {entry.balance}" for entry in entries) or "empty"
-    picture = drawing.picture(f"The ledger of x.grad: {said}. {alt}")
+    picture = drawing.picture(f"The ledger of x.grad: {said}. {fates.replace('`', '')}")
 
     if not entries:
-        return Scene(picture, _SET_UP, "The forward pass has run, and `x.grad` is `None`. Press a button.")
-    refusal = entries[-1].refusal
-    return Scene(picture, "\n".join(script), refusal or _NOTES[presses[-1]], trouble=bool(refusal))
+        return Scene(picture, _SET_UP, f"The forward pass has run, and `x.grad` is `None`. {fates}")
+    last = entries[-1]
+    cure = "clear, forward and create_graph" if presses[-1] == "x.grad.backward" else "forward"
+    note = last.refusal.format(cure) or _NOTES[presses[-1]].format(f"{last.added:g}")
+    code = f"{_SET_UP}  # and then each line of the ledger"
+    return Scene(picture, code, f"{note} {fates}", trouble=bool(last.refusal))
+
+
+def _nodes(tensor: Any) -> list[Any]:
+    return backward_order([tensor.grad_fn]) if tensor is not None and tensor.grad_fn else []
+
+
+def _state(nodes: list[Any]) -> str:
+    """Of all that these nodes saved: live, freed, partly freed, or nothing if they saved nothing."""
+    states = {saved.state() for node in nodes for saved in node.saved}
+    return "partly freed" if len(states) > 1 else "".join(states)
 
 
 def _enter(line: str, names: dict[str, Any]) -> _Entry:
@@ -83,25 +95,56 @@ def _enter(line: str, names: dict[str, Any]) -> _Entry:
     except (RuntimeError, AttributeError) as error:
         refusal = next(why for phrase, why in _REFUSALS.items() if phrase in str(error))
     if x.grad is None:
-        return _Entry(line, "", "None", refusal)
-    change = x.grad.item() - before
-    return _Entry(line, f"{change:+g}" if change else "", f"{x.grad.item():g}", refusal)
+        return _Entry(line, 0, "None", refusal)
+    return _Entry(line, x.grad.item() - before, f"{x.grad.item():g}", refusal)
 
 
 def _draw_entries(entries: list[_Entry]) -> Drawing:
     drawing = Drawing(width=_LEDGER_WIDTH)
-    added, balance = _LEDGER_WIDTH - 68, _LEDGER_WIDTH - 8
+    added, balance = _LEDGER_WIDTH - 54, _LEDGER_WIDTH - 8
     drawing.text(0, 10, "The ledger", size=14, bold=True)
     drawing.text(added, 38, "added", "muted", size=12, align="end")
     drawing.text(balance, 38, "x.grad", "muted", size=12, align="end")
-    for at, entry in enumerate([_Entry("to begin with", "", "None"), *entries]):
+    for at, entry in enumerate([_Entry("to begin with", 0, "None"), *entries]):
         y = 64 + 28 * at
         fill = "red-tint" if entry.refusal else "orange-tint" if at == len(entries) else "panel"
         drawing.rect(0, y - 12, _LEDGER_WIDTH, 25, fill=fill)
         drawing.text(8, y, entry.line, "ink" if at else "muted", size=12, mono=bool(at))
-        change = f"error {entry.added}".strip() if entry.refusal else entry.added
+        change = (("error " if entry.refusal else "") + (f"{entry.added:+g}" if entry.added else "")).strip()
         drawing.text(
             added, y, change, "red" if entry.refusal else "orange", align="end", mono=True, bold=True
         )
         drawing.text(balance, y, entry.balance, align="end", mono=True, bold=True)
     return drawing
+
+
+def _draw_graph(name: str, nodes: list[Any]) -> Drawing:
+    """The nodes from the top down, as backward would run them. Some of a long graph share a box."""
+    title = label(f"The graph of {name}", size=14, bold=True)
+    if not nodes:
+        return column(title, label("It has none.", "muted"), gap=8)
+    groups = [[node] for node in nodes]
+    if len(nodes) > _MOST_NODES:
+        groups[_MOST_NODES - 2 : -1] = [nodes[_MOST_NODES - 2 : -1]]
+    places = {node: at for at, group in enumerate(groups) for node in group}
+    drawing = Drawing(_NODE_WIDTH + 30)
+    for at, group in enumerate(groups):
+        is_leaf, state = hasattr(group[0], "variable"), _state(group)
+        text = "x, the leaf" if is_leaf else group[0].name().rpartition(":")[2]
+        if len(group) > 1:
+            text, state = (
+                (f"{len(group)} more, some", "freed") if " " in state else (f"{len(group)} more", state)
+            )
+        rows = [Row(text, "blue" if is_leaf else "purple", state=state)]
+        box = card(rows, "blue" if is_leaf else "muted", dashed=len(group) > 1, least_width=_NODE_WIDTH - 18)
+        top = at * _NODE_PITCH
+        drawing.place(box, 0, top)
+        for to in sorted({places[each] for node in group for each, _ in node.next_functions if each} - {at}):
+            if to == at + 1:
+                ends = [(_NODE_WIDTH / 2, top + box.height), (_NODE_WIDTH / 2, to * _NODE_PITCH - 1)]
+                drawing.line(ends, weight=1, arrow=True)
+            else:
+                start, end, bulge = top + 14, to * _NODE_PITCH + 14, _NODE_WIDTH + 16 + 3 * (to - at)
+                arc = [(_NODE_WIDTH, start), (bulge, start), (bulge, end), (_NODE_WIDTH + 2, end)]
+                drawing.line(arc, weight=1, curved=True, arrow=True)
+    return column(title, drawing, gap=8)

@@ -1,12 +1,19 @@
 """Demos for lesson 04: broadcasting."""
 
-from tinytorch import viz
+import itertools
+
+import tinytorch as torch
 from tinytorch.course.kit.controls import Shape
 from tinytorch.course.kit.demo import Demo, Scene
 from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.grid import CELL_HEIGHT, Cell, Index, draw_cell, grid
+from tinytorch.drawing.svg import Drawing, column, label, row
 from tinytorch.drawing.text import count
 
 __all__ = ["shapes"]
+
+_COLOURS = {"a": "blue", "b": "orange", "c": "green"}
+_GRID_HEIGHT = 246
 
 
 def shapes() -> Demo:
@@ -20,20 +27,74 @@ def shapes() -> Demo:
 
 
 def _draw_shapes(a: tuple[int, ...], b: tuple[int, ...]) -> Scene:
-    code = f"a = torch.ones({a})\nb = torch.ones({b})\nc = a + b"
-    picture = viz.broadcast(a, b)
+    code = f"a, b = torch.ones({a}), torch.ones({b}); c = a + b"
     try:
         names = run(code)
     except RuntimeError:
-        note = (
-            "`a + b` raises a `RuntimeError`. Only a size of 1 can stretch: make one of the marked sizes 1."
-        )
-        return Scene(picture, code, note, trouble=True)
-    c = names["c"]
-    note = f"`c` has shape `{tuple(c.shape)}`: "
-    if c.numel():
+        why = label("No result: two sizes differ, and neither is 1.", "red", bold=True, width=200)
+        grids = row(_draw_operand("a", a, a), _draw_operand("b", b, b))
+        drawing = column(row(_draw_sizes(a, b), why, align="middle"), grids, gap=8)
+        note = "`a + b` raises a `RuntimeError`. In each marked column, make a size 1, or make the two equal."
+        return Scene(drawing.picture(f"a {a} and b {b} do not broadcast."), code, note, trouble=True)
+
+    c = tuple(names["c"].shape)
+    note = f"`c` has shape `{c}`: "
+    if total := names["c"].numel():
         from_a, from_b = (count(names[name].numel(), "number") for name in "ab")
-        note += f"{count(c.numel(), 'sum')}, from {from_a} in `a` and {from_b} in `b`."
+        note += f"{count(total, 'sum')}, from {from_a} in `a` and {from_b} in `b`."
     else:
         note += "a size of 0 is allowed, and leaves no elements at all."
-    return Scene(picture, code, note)
+    of_a, of_b = _positions(a, c), _positions(b, c)
+    sums = grid(c, lambda index: Cell(f"a{of_a[index]}+b{of_b[index]}", "green"), 330, _GRID_HEIGHT)
+    grids = row(_draw_operand("a", a, c), _draw_operand("b", b, c), _headed("c", "= a + b", sums))
+    top = [_draw_sizes(a, b)]
+    if total > min(names["a"].numel(), names["b"].numel()):
+        top.append(
+            label("Dashed elements are ghosts: the same value, read again.", "muted", size=12, width=170)
+        )
+    drawing = column(row(*top, align="middle"), grids, gap=8)
+    return Scene(drawing.picture(f"a {a} and b {b} broadcast to {c}."), code, note)
+
+
+def _positions(shape: tuple[int, ...], stretched: tuple[int, ...]) -> torch.Tensor:
+    """Which element, counted in reading order, is read at each index of the stretched shape."""
+    return torch.arange(torch.Size(shape).numel()).view(shape).expand(stretched)
+
+
+def _draw_operand(name: str, shape: tuple[int, ...], stretched: tuple[int, ...]) -> Drawing:
+    positions = _positions(shape, stretched)
+    sizes = (1,) * (len(stretched) - len(shape)) + shape
+
+    def cell_at(index: Index) -> Cell:
+        is_ghost = any(at >= size for at, size in zip(index, sizes, strict=True))
+        return Cell(f"{name}{positions[index]}", _COLOURS[name], ghost=is_ghost)
+
+    remark = "" if shape == stretched else f"read as {stretched}"
+    return _headed(name, remark, grid(stretched, cell_at, 190, _GRID_HEIGHT))
+
+
+def _headed(name: str, remark: str, body: Drawing) -> Drawing:
+    title = label(name, _COLOURS[name], size=14, mono=True, bold=True)
+    return column(row(title, label(remark, "muted", size=12), gap=8, align="middle"), body, gap=2)
+
+
+def _draw_sizes(a: tuple[int, ...], b: tuple[int, ...]) -> Drawing:
+    """The two shapes, lined up at the right, and what becomes of each column."""
+    pairs = list(itertools.zip_longest(a[::-1], b[::-1]))[::-1]
+    if not pairs:
+        return label("Neither has any dimensions, so there is nothing to line up.", "muted")
+    drawing, tops, width = Drawing(), (16, 45, 80), 60
+    for name, y in zip(_COLOURS, tops, strict=True):
+        drawing.text(0, y + CELL_HEIGHT / 2, f"{name}.shape", _COLOURS[name], mono=True, bold=True)
+    for dim, pair in enumerate(pairs):
+        x, sizes = 70 + dim * (width + 8), {size for size in pair if size not in (None, 1)}
+        clash, result = len(sizes) > 1, max(sizes, default=1)
+        for name, size, y in zip("ab", pair, tops, strict=False):
+            text, colour = "1" if size is None else str(size), "red" if clash else _COLOURS[name]
+            draw_cell(drawing, x, y, width, Cell(text, colour, ghost=size is None, marked=clash))
+        draw_cell(drawing, x, tops[2], width, Cell("✗", "red") if clash else Cell(str(result), "green"))
+        verdict = "equal" if not sizes or pair[0] == pair[1] else f"stretch {'ab'[pair[0] == result]}"
+        for y, text in ((6, f"dim {dim}"), (116, "clash" if clash else verdict)):
+            drawing.text(x + width / 2, y, text, "red" if clash else "muted", size=11, align="middle")
+    drawing.line([(0, 75.5), (drawing.width, 75.5)], "line", weight=1)
+    return drawing

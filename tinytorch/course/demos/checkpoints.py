@@ -40,9 +40,9 @@ def _draw(training: Sequence[float], validation: Sequence[float], patience: int,
     code = (
         f"{_RESET}\n"
         "for epoch, loss in enumerate(validation):\n"
-        + (f"    {slip}  # the slip\n" if slip else "")
+        + (f"    {slip}  # slip\n" if slip else "")
         + "    if loss < best_loss:\n"
-        "        best_loss, waited, kept = loss, 0, epoch  # keep this epoch's model\n"
+        "        best_loss, waited, kept = loss, 0, epoch\n"
         "    else:\n"
         "        waited += 1\n"
         f"    if waited >= {patience}:\n"
@@ -50,24 +50,30 @@ def _draw(training: Sequence[float], validation: Sequence[float], patience: int,
     )
     names = run(code, {"validation": validation})
     stopped, kept = names["epoch"], names["kept"]
-    best = validation.index(min(validation))
+    best = min(range(len(validation)), key=lambda at: (math.isnan(validation[at]), validation[at]))
+    is_early, is_best = stopped < len(validation) - 1, validation[kept] == validation[best]
 
     note = f"It ends at epoch ~{stopped}, and keeps epoch ~{kept}, whose loss is ~{validation[kept]:.3f}. "
     if slip == _RESET:
-        note += "Every epoch beats infinity, so it never stops early, and the last model is kept as the best."
+        note += "Any finite loss beats infinity, so each such epoch is kept as if it were the best."
     elif slip == _OVERWRITE:
-        note += "It knows when to stop, but the best model was overwritten as soon as the next epoch began."
-    elif kept != best:
+        note += "It stops early" if is_early else "It ran every epoch"
+        note += (
+            ", and only by luck is the last the best." if is_best else ", and keeps the last, not the best."
+        )
+    elif not is_best:
         note += f"It gave up on a bump, and never saw the loss of ~{validation[best]:.3f} at epoch ~{best}."
     else:
-        note += "That is the best of the whole run. More patience would only cost time."
-    return Scene(
-        _draw_run(training, validation, stopped, kept), code, note, trouble=bool(slip) or kept != best
-    )
+        note += "That is the best of the whole run. "
+        note += (
+            "More patience would only cost time." if is_early else "It ran every epoch, so it saved no time."
+        )
+    picture = _draw_run(training, validation, stopped, kept)
+    return Scene(picture, code, note, trouble=bool(slip) or not is_best)
 
 
 def _draw_run(training: Sequence[float], validation: Sequence[float], stopped: int, kept: int) -> Picture:
-    plot = Plot(x_label="epoch", y_label="loss", width=700, height=230)
+    plot = Plot(x_label="epoch", y_label="loss", width=345, height=250)
     plot.line([0], [0])  # the axis starts from a perfect score
     for losses in (training, validation):
         plot.line(range(len(losses)), losses, "muted", weight=0.5)
@@ -76,7 +82,7 @@ def _draw_run(training: Sequence[float], validation: Sequence[float], stopped: i
     plot.line(range(len(validation))[seen], validation[seen], "orange", name="validation")
     plot.line([], [], "muted", weight=0.5, name="never run")
     plot.rule(x=stopped, colour="ink", name="the end")
-    plot.scatter([kept], [validation[kept]], "green", size=7, name="the model that is kept")
+    plot.scatter([kept], [validation[kept]], "green", size=7, name="kept")
     return plot.drawing().picture(
         f"The two loss curves. Training ends at epoch {stopped}, and keeps epoch {kept}."
     )

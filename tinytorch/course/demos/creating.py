@@ -14,7 +14,7 @@ __all__ = ["normal_modes", "ranges"]
 
 _LINE_END, _LEFT, _PIXELS_PER_UNIT = 3, 96, 200
 _DRAWS, _BINS, _SPAN = 1000, 45, (-11.25, 11.25)
-_MODES = {"one number for all": False, "a tensor": True}
+_MODES = {"one number": False, "a tensor": True}
 
 
 def ranges() -> Demo:
@@ -57,9 +57,7 @@ def _draw_ranges(end: float, step: float, points: int) -> Scene:
     if len(b) > 1:
         second = f"`linspace` lands on the end, and chose a step of {b[1]:.3g} to do so."
     else:
-        second = (
-            f"`linspace` needs at least two points to reach from start to end, and you asked for {points}."
-        )
+        second = "With one point, `linspace` gives only the start." if b else "`linspace` gives no points."
     alt = f"A number line up to the end, {end}. arange has {len(a)} values on it, and linspace has {len(b)}."
     return Scene(drawing.picture(alt), code, f"{first} {second}")
 
@@ -106,6 +104,6 @@ def _draw_normal_modes(many_means: bool, many_stds: bool, mean: float, std: floa
         (False, True): "A tensor of stds: all have the same centre, and each has its own spread.",
         (False, False): "Two numbers: every element is drawn alike, and only `size=` can give the shape.",
     }[many_means, many_stds]
-    return Scene(
-        picture, code, note + (" With a std of 0, every draw is the mean itself." if std == 0 else "")
-    )
+    if many_means and mean == 0:
+        note += " Here those centres are all 0."
+    return Scene(picture, code, note + (" With a std of 0, every draw is its mean." if std == 0 else ""))

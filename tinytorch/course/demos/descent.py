@@ -1,6 +1,7 @@
 """Demos for lesson 09: gradient descent."""
 
 import math
+import textwrap
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _DATA = "xs, ys = torch.tensor([1.0, 2.0, 3.0]), torch.tensor([2.0, 4.0, 6.0])"
 _XS, _YS = np.array([1.0, 2.0, 3.0]), np.array([2.0, 4.0, 6.0])
 _START, _BEST, _MOST_STEPS = 0.1, 2.0, 50
 _RATES = [0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.15, 0.18, 0.2, 0.21, 0.22, 0.25, 0.3, 0.5, 1.0]
-_WIDTH, _HEIGHT = 200, 200
+_WIDTH, _HEIGHT = 210, 180
 
 
 def descent() -> Demo:
@@ -32,20 +33,19 @@ def descent() -> Demo:
 
 
 def _draw_descent(rate: float, steps: int, zero: bool) -> Scene:
-    code = (
-        f"w = torch.tensor({_START}, requires_grad=True)\n"
-        "path = [w.item()]\n"
-        f"for _ in range({steps}):\n"
-        "    ((w * xs - ys) ** 2).mean().backward()\n"
-        "    with torch.no_grad():\n"
-        f"        w -= {rate} * w.grad\n"
-        f"    {'' if zero else '# '}w.grad.zero_()\n"
-        "    path.append(w.item())"
+    start = f"w = torch.tensor({_START}, requires_grad=True)"
+    step = (
+        "((w * xs - ys) ** 2).mean().backward()\n"
+        "with torch.no_grad():\n"
+        f"    w -= {rate} * w.grad\n"
+        f"{'' if zero else '# '}w.grad.zero_()"
     )
-    path = run(code, run(_DATA))["path"]
+    code = f"{start}\nfor _ in range({steps}):\n{textwrap.indent(step, '    ')}"
+    names = run(f"{_DATA}\n{start}")
+    path = [names["w"].item(), *(run(step, names)["w"].item() for _ in range(steps))]
     losses = [_loss(w) for w in path]
     outcome = f"After {count(steps, 'step')}, `w` is {path[-1]:.4g} and the loss is {losses[-1]:.3g}."
-    meaning, trouble = _explain(path, zero)
+    meaning, trouble = _explain(path, rate, zero)
     panels = row(_draw_line(path), _draw_valley(path, losses), _draw_curve(losses), gap=8)
     picture = panels.picture(f"The line, the valley and the loss curve. {outcome.replace('`', '')}")
     return Scene(picture, code, f"{outcome} {meaning}", trouble)
@@ -55,7 +55,7 @@ def _loss(w: float) -> float:
     return float(np.mean((w * _XS - _YS) ** 2))
 
 
-def _explain(path: list[float], zero: bool) -> tuple[str, bool]:
+def _explain(path: list[float], rate: float, zero: bool) -> tuple[str, bool]:
     """What kind of run this is, and whether it has gone wrong."""
     misses = [w - _BEST for w in path]
     if len(path) == 1:
@@ -71,8 +71,12 @@ def _explain(path: list[float], zero: bool) -> tuple[str, bool]:
     if abs(misses[-1]) < 0.001:
         return "It has arrived. The gradient here is nearly 0, so further steps change little.", False
     if misses[0] * misses[1] < 0:
-        return "Each step jumps right over the bottom, but lands a little lower, so it closes in.", False
-    return "Each step goes part of the way down. A larger rate would get there sooner.", False
+        return "Each step jumps right over the bottom, but lands lower, so it closes in.", False
+    slope = float(np.mean(2 * (_START * _XS - _YS) * _XS))
+    fastest = min(_RATES, key=lambda each: _loss(_START - each * slope))  # in a parabola, at every step
+    if rate == fastest:
+        return "Each step goes nearly all the way down. No rate on this slider is faster.", False
+    return "Each step goes part of the way down. A larger rate can get there sooner.", False
 
 
 def _draw_line(path: list[float]) -> Drawing:

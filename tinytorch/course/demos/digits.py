@@ -17,10 +17,10 @@ from tinytorch.drawing.svg import Drawing, column, label, row
 
 __all__ = ["paint", "sliding"]
 
-_KERNELS = {
+_KERNELS = {  # each adds up to 0, so that solid ink scores nothing, and its own pattern scores well
     "left edges": [[-1, 1, 0], [-1, 1, 0], [-1, 1, 0]],
     "top edges": [[-1, -1, -1], [1, 1, 1], [0, 0, 0]],
-    "rising strokes": [[-1, -1, 1], [-1, 1, -1], [1, -1, -1]],
+    "rising strokes": [[-1, -1, 2], [-1, 2, -1], [2, -1, -1]],
 }
 _CELL = 30
 _PANEL = 160
@@ -50,7 +50,7 @@ def _draw_sliding(image: torch.Tensor, place: int, kernel: list[list[int]], move
 
     parts = {
         "the image, 8 × 8": _table(seen, 1, (down, across, 3)),
-        "the kernel": _table(torch.tensor(kernel), 1, (0, 0, 3)),
+        "the kernel": _table(torch.tensor(kernel), max(map(max, kernel)), (0, 0, 3)),
         "the feature map, 6 × 6": _table(features, 3, (down, across, 1)),
     }
     image_part, kernel_part, map_part = (
@@ -60,11 +60,12 @@ def _draw_sliding(image: torch.Tensor, place: int, kernel: list[list[int]], move
     picture = drawing.picture(
         f"A kernel on an image, at row {down} and column {across}. The sum is {total:.2f}."
     )
-    fit = "fits well" if total >= 1 else "is reversed" if total <= -1 else "hardly fits"
+    about = round(total, 1) + 0.0
+    fit = "fits well" if about >= 1 else "fits a little" if about > 0 else "does not fit"
     return Scene(
         picture,
         code,
-        f"The nine framed pixels, each times its weight, add up to about {round(total, 1) + 0.0:g}: "
+        f"The nine framed pixels, each times its weight, add up to about {about:g}: "
         f"the kernel's pattern {fit} here. That is `features[0, 0, {down}, {across}]`.",
     )
 

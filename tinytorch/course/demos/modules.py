@@ -23,9 +23,7 @@ _OPTIMIZERS = {"SGD": "SGD(model.parameters(), lr=0.1)", "Adam": "Adam(model.par
 _ONE_EPOCH = """\
 for x, y in loader:
     loss = criterion(model(x), y)
-    optimizer.zero_grad()
-    loss.backward()
-    optimizer.step()"""
+    optimizer.zero_grad(); loss.backward(); optimizer.step()"""
 
 
 @dataclass(frozen=True)
@@ -47,16 +45,18 @@ def boundary(points: torch.Tensor, labels: torch.Tensor) -> Demo:
 
     def draw(width: int, optimizer: str, epochs: int) -> Scene:
         _check_data(points, labels)
-        setup = (
-            f"model = nn.Sequential(nn.Linear(2, {width}), nn.ReLU(), nn.Linear({width}, 2))\n"
-            f"optimizer = torch.optim.{optimizer}"
-        )
+        setup = _setup(width, optimizer)
         code = f"{setup}\nfor epoch in range({epochs}):\n{textwrap.indent(_ONE_EPOCH, '    ')}"
         moments = history(setup)
         panels = row(_draw_plane(points, labels, moments[epochs]), _draw_losses(moments, epochs))
         picture = panels.picture("The points, the model's answer at every place, and the loss curve.")
-        score = f"After {count(epochs, 'epoch')} its accuracy is ~{moments[epochs].is_right.mean():.0%}."
-        return Scene(picture, code, f"{score} {_remark(width, optimizer, epochs)}")
+        right = moments[epochs].is_right
+        accuracy = 100 * int(right.sum()) // len(right)  # rounded down, so that 100% means every point
+        remark = _remark(width, epochs)
+        if epochs and width >= 3 and optimizer == _OPTIMIZERS["SGD"]:
+            adam = history(_setup(width, _OPTIMIZERS["Adam"]))[epochs]
+            remark = f"SGD has a loss of ~{moments[epochs].loss:.2f}, where Adam by now has ~{adam.loss:.2f}."
+        return Scene(picture, code, f"After {count(epochs, 'epoch')} its accuracy is ~{accuracy}%. {remark}")
 
     # Later changes to the student's tensors must not reach a demo that remembers its runs.
     points, labels = (
@@ -69,6 +69,13 @@ def boundary(points: torch.Tensor, labels: torch.Tensor) -> Demo:
         width=Slider("width", [1, 2, 3, 4, 8, 16, 32], 4),
         epochs=Slider("epoch", range(_EPOCHS + 1), _EPOCHS),
         optimizer=Choice("optimizer", _OPTIMIZERS, _OPTIMIZERS["Adam"]),
+    )
+
+
+def _setup(width: int, optimizer: str) -> str:
+    return (
+        f"model = nn.Sequential(nn.Linear(2, {width}), nn.ReLU(), nn.Linear({width}, 2))\n"
+        f"optimizer = torch.optim.{optimizer}"
     )
 
 
@@ -112,7 +119,7 @@ def _train(setup: str, points: torch.Tensor, labels: torch.Tensor) -> list[_Mome
 
 
 def _draw_plane(points: torch.Tensor, labels: torch.Tensor, moment: _Moment) -> Drawing:
-    plot = Plot(title="What it answers, everywhere", x=_span(points), y=_span(points), width=280, height=280)
+    plot = Plot(title="What it answers, everywhere", x=_span(points), y=_span(points), width=230, height=230)
     plot.heatmap(np.sign(moment.lead), strength=0.25)
     if len(moment.folds) <= _MOST_FOLDS:
         for at, fold in enumerate(moment.folds):
@@ -122,7 +129,7 @@ def _draw_plane(points: torch.Tensor, labels: torch.Tensor, moment: _Moment) -> 
     plot.scatter(xs[first], ys[first], "blue", marker="square", size=3.5, name="class 0")
     plot.scatter(xs[~first], ys[~first], "orange", size=3.5, name="class 1")
     plot.scatter(xs[wrong], ys[wrong], "ink", marker="cross", size=3, name="wrong")
-    return plot.drawing()
+    return plot.drawing(legend_beside=True)
 
 
 def _draw_fold(plot: Plot, fold: list[float], span: Span, name: str) -> None:
@@ -136,7 +143,7 @@ def _draw_fold(plot: Plot, fold: list[float], span: Span, name: str) -> None:
 def _draw_losses(moments: list[_Moment], epochs: int) -> Drawing:
     losses = [moment.loss for moment in moments]
     plot = Plot(
-        title="The loss on all the points", x_label="epoch", x=(0, _EPOCHS + 1), width=380, height=280
+        title="The loss on all the points", x_label="epoch", x=(0, _EPOCHS + 1), width=350, height=230
     )
     plot.line([0], [0])  # the axis starts from a perfect score
     plot.line(range(len(losses)), losses, "line")
@@ -145,13 +152,11 @@ def _draw_losses(moments: list[_Moment], epochs: int) -> Drawing:
     return plot.drawing()
 
 
-def _remark(width: int, optimizer: str, epochs: int) -> str:
+def _remark(width: int, epochs: int) -> str:
     if epochs == 0:
         return "The parameters are still random, so the boundary means nothing yet."
     if width < 3:
         return f"With {count(width, 'fold')} it cannot close a fence, however long it trains."
-    if optimizer.startswith("SGD"):
-        return "A small gradient gives SGD a small step, so here it needs more epochs than Adam."
     if width < 8:
         return "Each hidden unit adds one fold. Three can close a fence, if training places them well."
     return "With many folds, the boundary can follow a curve closely."

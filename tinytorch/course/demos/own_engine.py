@@ -13,7 +13,7 @@ from tinytorch.course.kit.demo import Demo, Scene
 from tinytorch.course.kit.listing import Listing
 from tinytorch.course.kit.sandbox import error_text, run
 from tinytorch.drawing.layout import Link, draw_dag
-from tinytorch.drawing.svg import Drawing, column, label, row
+from tinytorch.drawing.svg import Drawing, column, label
 from tinytorch.drawing.text import listing, number
 from tinytorch.graph import engine
 from tinytorch.viz.parts import Row, card, draw_graph, tag
@@ -26,13 +26,13 @@ _FORMULAS = {
     "(w + x) · wx": ("a add w x", "b mul w x", "y mul a b"),
     "w² + x": ("a mul w w", "y add a x"),
 }
-_OVERWRITE, _NEAREST = "overwrite, not add", "nearest first"
+_OVERWRITE, _NEAREST = "overwrite", "nearest first"
 _HARM = {
     _OVERWRITE: "A value that was used twice kept only the last gradient that reached it.",
     _NEAREST: "The value `a` passed its gradient on before `b` had added its share.",
 }
 _OURS = "tinytorch, with retain_grad() on every step"
-_HALF = 370
+_WIDTH = 790
 
 
 def engines(value: Any, add: Any, mul: Any, order: Any, backward: Any) -> Demo:
@@ -49,19 +49,14 @@ def engines(value: Any, add: Any, mul: Any, order: Any, backward: Any) -> Demo:
 def _draw(yours: dict[str, Any], formula: tuple[str, ...], w: int, fault: str) -> Scene:
     lines = [line.split() for line in formula]
     made = {name: f"{operation}({a}, {b})" for name, operation, a, b in lines}
-    code = "\n".join(
-        [
-            f"w, x = Value({w}.0), Value(3.0)",
-            "; ".join(f"{name} = {call}" for name, call in made.items()),
-            "grads = backward(order(y))",
-        ]
-    )
+    steps = "; ".join(f"{name} = {call}" for name, call in made.items())
+    code = f"w, x = Value({w}.0), Value(3.0); {steps}\ngrads = backward(order(y))"
     ours = {"w": torch.tensor(float(w), requires_grad=True), "x": torch.tensor(3.0, requires_grad=True)}
     run("\n".join(f"{name} = {a} {'+' if op == 'add' else '*'} {b}" for name, op, a, b in lines), ours)
     for name in made:
         ours[name].retain_grad()
     ours["y"].backward(retain_graph=True)
-    right, _ = draw_graph([ours["y"]], ours, width=_HALF)
+    right, _ = draw_graph([ours["y"]], ours, width=_WIDTH)
 
     borrowed: list[str] = []
     try:
@@ -72,14 +67,16 @@ def _draw(yours: dict[str, Any], formula: tuple[str, ...], w: int, fault: str) -
             f"Your engine did not run. The checks above can tell you why. {error_text(error)}"
         ) from None
     whose = f"your engine, with {listing(borrowed)} borrowed" if borrowed else "your engine"
-    halves = [column(label(title, bold=True), part) for title, part in ((whose, left), (_OURS, right))]
-    halves[0].width = _HALF
+    halves = [column(label(title, bold=True), part, gap=3) for title, part in ((whose, left), (_OURS, right))]
     verdict = f"They disagree about {listing(wrong)}." if wrong else "They agree on every number."
-    picture = row(*halves, gap=20).picture(f"The graphs of y in the small engine and in tinytorch. {verdict}")
+    picture = column(*halves, gap=10).picture(
+        f"The graphs of y in the small engine and in tinytorch. {verdict}"
+    )
 
     if wrong:
         verdict = f"They disagree about {listing([f'`{name}`' for name in wrong])}. "
-        verdict += _HARM.get(fault, "The checks above can tell you why.")
+        is_sound = fault in _HARM and not _draw(yours, formula, w, "no").trouble
+        verdict += _HARM[fault] if is_sound else "Your engine has a fault of its own. See the checks above."
     elif fault != "no":
         verdict += (
             " The fault does no harm here, which is how such bugs slip through. Try another `y` or `w`."
@@ -87,7 +84,7 @@ def _draw(yours: dict[str, Any], formula: tuple[str, ...], w: int, fault: str) -
     else:
         verdict += " Your edges keep slopes. Our nodes save the inputs, and work out the slopes later."
     if borrowed:
-        verdict += " When you have written a step, run this cell again to put yours in."
+        verdict += " Once you write a step, run this cell again."
     return Scene(picture, code, verdict, trouble=bool(wrong))
 
 
@@ -119,18 +116,19 @@ def _draw_small_graph(
     for name in ["w", "x", *made]:
         value = names[name]
         amount, grad = float(value.number), float(names["grads"].get(value, 0.0))
-        rows = [
-            Row(f"{name} = {number(amount)}", bold=True),
-            Row(made.get(name, "leaf"), "purple" if name in made else "blue"),
-        ]
-        rows.append(Row(f"grad {number(grad)}", "orange"))
         is_right = matches([amount, grad], [ours[name], ours[name].grad])
-        if not is_right:
-            wrong.append(name)
-            rows.append(Row("✗ wrong", "red"))
+        wrong += [] if is_right else [name]
+        rows = [
+            Row(
+                f"{name} = {number(amount)}{'' if is_right else ' ✗ wrong'}",
+                "ink" if is_right else "red",
+                True,
+            ),
+            Row(f"grad {number(grad)}", "orange"),
+        ]
         boxes[value] = card(rows, "red" if not is_right else "muted" if name in made else "blue")
         links += [Link(source, value, tag(f"slope {slope:.4g}")) for source, slope in value.edges]
-    return draw_dag(boxes, links, _HALF), wrong
+    return draw_dag(boxes, links, _WIDTH), wrong
 
 
 def source(name: str, *marked: str) -> Listing:

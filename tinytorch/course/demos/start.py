@@ -29,7 +29,7 @@ def _draw_tangent(at: float, formula: str) -> Scene:
     curve = run(f"y = {formula}", {"x": torch.linspace(-_REACH, _REACH, 101)})
     xs, ys = curve["x"].tolist(), curve["y"].tolist()
 
-    plot = Plot(x_label="x", y_label="y", x=(-_REACH, _REACH), y=(-4, 5), width=640, height=250)
+    plot = Plot(x_label="x", y_label="y", x=(-_REACH, _REACH), y=(-4, 5), width=410, height=210)
     plot.line(xs, ys, weight=2.5, name=f"y = {formula}")
     line = [height + slope * (x - at) for x in (-_REACH, _REACH)]
     plot.line([-_REACH, _REACH], line, "orange", dashed=True, name="the tangent: its slope is x.grad")

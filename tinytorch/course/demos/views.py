@@ -5,14 +5,15 @@ import itertools
 from tinytorch.course.kit.controls import Choice, Slider
 from tinytorch.course.kit.demo import Demo, Scene
 from tinytorch.course.kit.sandbox import run
-from tinytorch.drawing.grid import CELL_HEIGHT, Cell, draw_cell, grid, titled, unravel
-from tinytorch.drawing.svg import Drawing, column, label
+from tinytorch.drawing.grid import CELL_HEIGHT, Cell, Index, draw_cell, grid, titled, unravel
+from tinytorch.drawing.svg import Drawing, column, label, row
 from tinytorch.tensors import Tensor
-from tinytorch.viz.parts import draw_memory, slot_of
+from tinytorch.viz.parts import slot_of
 
 __all__ = ["flatten", "slots"]
 
 _X = "x = torch.arange(10, 22).view(3, 4)"
+_COLOURS = {"x": "blue", "y": "orange"}
 _OPERATIONS = [
     "x.t()",
     "x[1]",
@@ -45,15 +46,57 @@ def _draw_slots(operation: str, element: int) -> Scene:
     names = run(f"{_X}\ny = {operation}")
     x, y = names["x"], names["y"]
     index = unravel(element % y.numel(), y.shape)
-    drawing, alt = draw_memory([("x", x), ("y", y)], mark=index)
     chosen = f"y[{', '.join(map(str, index))}]"
     terms = "".join(f" + {i} × {stride}" for i, stride in zip(index, y.stride(), strict=True))
     shared = y.untyped_storage().data_ptr() == x.untyped_storage().data_ptr()
+    slot = slot_of(y, index)
     kind = "A view: `y` reads the memory of `x`." if shared else "A copy: `y` has memory of its own."
-    note = f"{kind} `{chosen}` is in slot {y.storage_offset()}{terms} = {slot_of(y, index)}."
+    note = f"{kind} `{chosen}` is in slot {y.storage_offset()}{terms} = {slot}."
     if element >= y.numel():
         note += f" (`y` has only {y.numel()} elements, so the slider has gone round again.)"
-    return Scene(drawing.picture(alt), f"{_X}\ny = {operation}\n{chosen}  # {y[index]!r}", note)
+
+    if shared:
+        strips = [_draw_strip("The memory of x, which y shares", {"x": x, "y": y}, x, slot)]
+    else:
+        strips = [
+            _draw_strip("The memory of x", {}, x, None),
+            _draw_strip("The memory of y", {"y": y}, y, slot),
+        ]
+    tables = row(_draw_table("x", x, slot if shared else None), _draw_table("y", y, slot), gap=32)
+    picture = column(tables, *strips, gap=10).picture(f"{kind} {chosen} is in slot {slot}.".replace("`", ""))
+    return Scene(picture, f"{_X}\ny = {operation}\n{chosen}  # {y[index]!r}", note)
+
+
+def _draw_table(name: str, tensor: Tensor, marked_slot: int | None = None) -> Drawing:
+    def cell_at(index: Index) -> Cell:
+        return Cell(str(tensor[index].item()), _COLOURS[name], marked=slot_of(tensor, index) == marked_slot)
+
+    layout = f"shape {tuple(tensor.shape)} · stride {tensor.stride()} · offset {tensor.storage_offset()}"
+    return titled(name, layout, grid(tensor.shape, cell_at), _COLOURS[name])
+
+
+def _draw_strip(title: str, readers: dict[str, Tensor], owner: Tensor, marked_slot: int | None) -> Drawing:
+    """The slots that `owner` fills, and under each the element of each reader that is kept there."""
+    left, width, top = 44, 56, 34
+    values = owner.as_strided((owner.numel(),), (1,)).tolist()
+    lines = {"value": dict(enumerate(map(str, values)))}
+    for name, tensor in readers.items():
+        indices = (unravel(position, tensor.shape) for position in range(tensor.numel()))
+        lines[name] = {slot_of(tensor, index): str(list(index)).replace(" ", "") for index in indices}
+    drawing = Drawing()
+    drawing.text(0, 8, title, size=12, bold=True)
+    drawing.text(left - 8, top - 8, "slot", "muted", size=11, align="end", mono=True)
+    for slot in range(len(values)):
+        middle = left + slot * (width + 3) + width / 2
+        drawing.text(middle, top - 8, str(slot), "muted", size=11, align="middle", mono=True)
+    for at, (name, texts) in enumerate(lines.items()):
+        y, colour = top + at * (CELL_HEIGHT + 3), _COLOURS.get(name, "muted")
+        drawing.text(left - 8, y + CELL_HEIGHT / 2, name, colour, size=12, align="end", mono=True)
+        for slot, text in texts.items():
+            draw_cell(
+                drawing, left + slot * (width + 3), y, width, Cell(text, colour, marked=slot == marked_slot)
+            )
+    return drawing
 
 
 def flatten() -> Demo:
@@ -82,9 +125,8 @@ def _draw_flatten(operation: str) -> Scene:
     y = names["y"]
     indices = [unravel(position, y.shape) for position in range(y.numel())]
     walk = [slot_of(y, index) for index in indices]
-    table = grid(y.shape, lambda index: Cell(str(y[index].item()), "orange"))
     drawing = column(
-        titled("y", f"shape {tuple(y.shape)} · stride {y.stride()}", table, "orange"),
+        _draw_table("y", y),
         label("Reading y row by row visits these slots:", size=12, bold=True),
         _draw_walk([int(y[index].item()) for index in indices], walk),
         gap=10,

@@ -1,5 +1,6 @@
 """The controls of a demo. Each wraps some widgets, and hands the demo one plain value."""
 
+import itertools
 import math
 import re
 import unicodedata
@@ -43,6 +44,10 @@ class Control:
     def setting(self) -> Any:
         """What to give `set` to come back to where the control is now."""
         return self.value
+
+    def value_at(self, setting: Any) -> Any:
+        """What `value` would be after `set(setting)`."""
+        return setting
 
     def summary(self) -> str:
         """The current setting in words, for a reader who is not running the notebook."""
@@ -132,7 +137,8 @@ class Slider(_Selection):
         if text in names:
             name = text
         elif misses and math.isfinite(wanted):
-            name = min(misses, key=misses.__getitem__)
+            stops = sorted(misses, key=_parse_number)  # far from them all, the misses round to one number
+            name = stops[-1] if wanted > _parse_number(stops[-1]) else min(stops, key=misses.__getitem__)
             self._remark = f"The stop nearest to {wanted:.12g} is {name}." if misses[name] else ""
         else:
             name, self._remark = before, f"Type a value from {names[0]} to {names[-1]}."
@@ -207,13 +213,16 @@ class Shape(Control):
 
     def __init__(self, label: str, value: str, *, most_dims: int = 4, largest: int = 30) -> None:
         self._most_dims, self._largest = most_dims, largest
-        self._input = widgets.Text(value, placeholder="no dimensions", layout={"width": "130px"})
+        self._input = widgets.Text(value, placeholder="no dimensions", layout={"width": "120px"})
         self._input.observe(lambda _: self.changed(), "value")
         super().__init__(label, self._input)
 
     @property
     def value(self) -> tuple[int, ...]:
-        shape = parse_shape(self._input.value)
+        return self.value_at(self.setting)
+
+    def value_at(self, setting: str) -> tuple[int, ...]:
+        shape = parse_shape(setting)
         if len(shape) > self._most_dims or any(size > self._largest for size in shape):
             raise Problem(f"This demo takes up to {self._most_dims} sizes, each from 0 to {self._largest}.")
         return shape
@@ -227,7 +236,21 @@ class Shape(Control):
 
     def extremes(self) -> Sequence[str]:
         largest = ",".join([str(self._largest)] * self._most_dims)
-        return ["", "1", "0", "2, 0", "7", "2x3", largest, largest + ",1", "9" * 5000, "-1", "<b>权重"]
+        whole = [",".join([str(size)] * dims) for dims in range(2, self._most_dims + 1) for size in (2, 3)]
+        return [
+            *whole,
+            "",
+            "1",
+            "0",
+            "2, 0",
+            "7",
+            "2x3",
+            largest,
+            largest + ",1",
+            "9" * 5000,
+            "-1",
+            "<b>权重",
+        ]
 
     def set(self, setting: str) -> None:
         self._input.value = setting
@@ -272,7 +295,13 @@ class Buttons(Control):
     def extremes(self) -> Sequence[tuple[str, ...]]:
         names = tuple(self._buttons)
         pairs = [(first, second) for first in names for second in names]
-        return [(), *pairs, *((name,) * self._most for name in names), names * self._most]
+        cycles = [(each * self._most)[: self._most] for each in (*pairs, names)]
+        return [(), *pairs, *cycles]
+
+    def settings(self, longest: int = 4) -> Sequence[tuple[str, ...]]:
+        """Every sequence of up to `longest` presses."""
+        lengths = range(min(longest, self._most) + 1)
+        return [each for length in lengths for each in itertools.product(self._buttons, repeat=length)]
 
     def set(self, setting: Sequence[str]) -> None:
         self._restart.click()

@@ -26,11 +26,12 @@ _STYLE = f"""
 .tinytorch-demo {{{_FRAME}; margin:0}}
 .tinytorch-demo .widget-html {{margin:0; min-width:0}}
 .tinytorch-demo .widget-html-content {{min-width:0}}
+.tinytorch-demo code {{white-space:nowrap}}
 .tinytorch-demo .widget-label {{font-weight:bold}}
 .tinytorch-demo .widget-dropdown > select {{appearance:auto; background-image:none}}
 .tinytorch-demo .widget-toggle-button.mod-active {{
   background:rgba({BLUE},0.25); box-shadow:inset 0 -3px rgb({BLUE})}}
-.tinytorch-demo .tinytorch-row {{flex-flow:row wrap; align-items:center; column-gap:18px; max-width:100%}}
+.tinytorch-demo .tinytorch-row {{flex-flow:row wrap; align-items:flex-start; column-gap:18px; max-width:100%}}
 .tinytorch-demo .tinytorch-beside, .tinytorch-demo .tinytorch-sentence {{flex:1 1 380px}}
 .tinytorch-demo .tinytorch-sentence .widget-html-content > div {{
   min-height:54px; box-sizing:border-box; max-width:none !important; margin:3px 0 !important;
@@ -44,6 +45,15 @@ _STILL_OR_LIVE = (
     f".jp-OutputArea-child:has(.tinytorch-still):has(+ * {_LIVE}),"
     f".jp-OutputArea-child:has(.tinytorch-still) + .jp-OutputArea-child:not(:has({_LIVE})){{display:none}}"
 )
+
+# Shift+Enter scrolls on to the next cell, and so past the controls. Once it has, come back.
+_STAY_IN_VIEW = """
+this.onload = null;
+setTimeout(() => {
+  const cell = this.closest('.jp-Cell');
+  if ([cell, cell?.nextElementSibling].some(each => each?.classList.contains('jp-mod-active')))
+    this.closest('.tinytorch-demo').scrollIntoView({block: 'nearest', behavior: 'smooth'});
+}, 400)"""
 
 
 @dataclass(frozen=True)
@@ -76,20 +86,30 @@ class Demo:
         tall = [each.widget for each in controls.values() if each.is_tall]
         panel = row(row(*(each.widget for each in controls.values() if not each.is_tall)), self._sentence)
         # Colab and VS Code have none of JupyterLab's classes, so there the live demo hides its own still.
-        style = f"<style>{_STYLE}body:not(:has(.jp-OutputArea)) .{self._still_class}{{display:none}}</style>"
+        hide_still = f"body:not(:has(.jp-OutputArea)) .{self._still_class}{{display:none}}"
+        style = f'<style onload="{_STAY_IN_VIEW}">{_STYLE}{hide_still}</style>'
         parts = [widgets.HTML(style + self._heading()), row(*tall, styled(panel, "beside")), self._stage]
         self._frame = styled(widgets.VBox(parts), "demo")
         for control in controls.values():
             control.changed = self._redraw
         self._redraw()
 
+    def scene_at(self, **settings: Any) -> Scene:
+        """What the student would see with these controls moved. It moves none."""
+        try:
+            values = {
+                name: control.value_at(settings[name]) if name in settings else control.value
+                for name, control in self.controls.items()
+            }
+            with undisturbed():
+                return self._draw(**values)
+        except Problem as problem:
+            return Scene(None, "", str(problem), trouble=True)
+
     def _redraw(self) -> None:
         self.fault = None
         try:
-            with undisturbed():
-                self.scene = self._draw(**{name: control.value for name, control in self.controls.items()})
-        except Problem as problem:
-            self.scene = Scene(None, "", str(problem), trouble=True)
+            self.scene = self.scene_at()
         except Exception as error:  # Jupyter would hide it, and the picture would seem frozen
             self.fault = error
             self.scene = Scene(

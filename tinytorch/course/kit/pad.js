@@ -1,4 +1,4 @@
-// The browser's half of the pad in _pad.py. It draws at once, and tells Python when the pen is lifted.
+// The browser's half of the pad in pad.py. It draws at once, and tells Python when the pen is lifted.
 const SVG = "http://www.w3.org/2000/svg";
 const SMALLEST_MOVE = 0.008;
 

@@ -39,9 +39,12 @@ class Pad(Control):
 
     @property
     def value(self) -> Strokes:
-        if sum(map(len, self.setting)) > _MOST_POINTS:
+        return self.value_at(self.setting)
+
+    def value_at(self, setting: Strokes) -> Strokes:
+        if sum(map(len, setting)) > _MOST_POINTS:
             raise Problem("That is far more ink than a digit has. Press clear, and paint again.")
-        return self.setting
+        return setting
 
     @property
     def setting(self) -> Strokes:
