@@ -17,6 +17,8 @@ from tinytorch.tensors import Tensor, zeros
 
 __all__ = ["Function", "FunctionCtx"]
 
+_NO_TENSOR: Any = ()  # the form of a result that is a number, say
+
 
 class FunctionCtx:
     """Carries things from `forward` to `backward`. Whatever is no tensor goes in as an attribute."""
@@ -45,7 +47,7 @@ class FunctionCtx:
         if node is None:
             return ()
         node.check_saved()
-        return tuple(saved.as_result_of(node) if saved.is_result else saved.value for saved in node.saved)
+        return tuple(saved.unpack() for saved in node.saved)
 
     def mark_dirty(self, *tensors: Tensor) -> None:
         """Declare the inputs that `forward` wrote to. It must return them too."""
@@ -157,7 +159,7 @@ def _adopt(node: JointNode, ctx: FunctionCtx, args: tuple[Any, ...], result: Any
 
     if not isinstance(result, Tensor) or not result.is_floating_point() or among(ctx._constant):
         is_tensor = isinstance(result, Tensor)
-        node.results.append((result._array.shape, result._array.dtype, result.device) if is_tensor else ())
+        node.results.append(result._form() if is_tensor else _NO_TENSOR)
         return result.detach() if is_tensor and result.requires_grad else result
     if among(ctx._dirty):
         if node.results or (result._view is not None and result is not args[0]):

@@ -7,13 +7,14 @@ from typing import Any
 
 from tinytorch.core.source import warn
 from tinytorch.graph import passes
+from tinytorch.graph.node import Edge
 from tinytorch.tensors import Tensor, zeros_like
 
 Tensors = Tensor | Iterable[Tensor]
 Gradients = Tensor | Iterable[Tensor | None] | None
 
 
-def _roots(outputs: Tensors, grads: Gradients) -> passes.Roots:
+def _roots(outputs: Tensors, grads: Gradients) -> list[tuple[Edge, Tensor]]:
     several = passes.as_tuple(outputs, "The outputs")
     weights = [None] * len(several) if grads is None else passes.as_tuple(grads, "gradients")
     if len(several) != len(weights):

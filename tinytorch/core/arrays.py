@@ -16,18 +16,18 @@ Array = np.ndarray[Any, np.dtype[Any]]
 R = TypeVar("R")
 
 LARGE = 2**24  # fewer elements than this fit on any machine, and need no check
+_SHORT_SUM = 256  # numbers that float32 can add one after another, and keep five digits
 
 # NumPy keeps its error settings in a context variable. Running in a copy of this context is far
 # cheaper than `with np.errstate(...)`, and it too leaves the user's own settings alone.
-# So `QUIET.copy().run(f, a, b)` is just `f(a, b)` without warnings. Busy code spells it out, to save a call.
-QUIET = contextvars.Context()
-QUIET.run(np.seterr, all="ignore")
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
 
 
 def quietly(function: Callable[..., R], *arguments: Any) -> R:
     """Call code that works on arrays. 1/0 gives inf and log(-1) gives NaN without a word."""
     try:
-        return QUIET.copy().run(function, *arguments)
+        return _QUIET.copy().run(function, *arguments)
     except MemoryError as error:
         raise out_of_memory(error) from None
 
@@ -88,6 +88,38 @@ def copy_of(array: Array, dtype: np.dtype[Any] | None = None, *, contiguous: boo
 def row_major(values: Any) -> Array:
     """NumPy's results often follow the layout of the input where PyTorch's are always contiguous."""
     return np.asarray(values, order="C")
+
+
+def reduce(function: np.ufunc, array: Array, dims: Sequence[int], keepdim: bool, kind: Any = None) -> Array:
+    if array.size > LARGE:
+        check_allocation([size for dim, size in enumerate(array.shape) if dim not in dims], array.itemsize)
+    return row_major(quietly(function.reduce, array, dims, kind, None, keepdim))
+
+
+def total(array: Array, dims: tuple[int, ...], keepdim: bool = False, divisor: int = 1) -> Array:
+    """A sum that stays accurate, however long it is. Call it through `quietly`.
+
+    NumPy takes care only along an unbroken row. Down a column it adds one number after another, and the
+    rounding errors pile up, so there we add in float64.
+    """
+    kind = array.dtype
+    if kind == np.float16 or (
+        array.size > _SHORT_SUM and kind == np.float32 and _is_long_column(array, dims)
+    ):
+        return row_major(reduce(np.add, array, dims, keepdim, np.float64) / divisor).astype(kind)
+    sums = reduce(np.add, array, dims, keepdim, kind)
+    return sums if divisor == 1 else np.asarray(sums / divisor)
+
+
+def _is_long_column(array: Array, dims: tuple[int, ...]) -> bool:
+    """Whether more than a few numbers, or sums of unbroken rows, would be added one after another."""
+    across = set(dims)
+    if array.flags.c_contiguous:
+        for dim in reversed(range(array.ndim)):
+            if dim not in across and array.shape[dim] > 1:
+                break
+            across.discard(dim)
+    return math.prod([array.shape[dim] for dim in across]) > _SHORT_SUM
 
 
 class _PinnedBuffer(bytearray):

@@ -27,12 +27,9 @@ def _is_library(path: str) -> bool:
     return path.startswith(_PACKAGE) and not path.startswith(_COURSE)
 
 
-def user_line(skip: int = 2) -> Line:
-    """Walk up the call stack, past `skip` frames and all that are tinytorch's own.
-
-    `skip` only saves time: callers pass the number of frames that they know to be ours.
-    """
-    frame = sys._getframe(skip)
+def user_line() -> Line:
+    """Walk up the call stack, past all the frames that are tinytorch's own."""
+    frame = sys._getframe(1)
     while _is_library((code := frame.f_code).co_filename) and (caller := frame.f_back):
         frame = caller
     return code, frame.f_lasti

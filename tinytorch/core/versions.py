@@ -11,10 +11,11 @@ class VersionCounter:
 
     __slots__ = ("is_inference", "version", "was_saved", "written_at")
 
-    version: int
-    written_at: Line | None
-    was_saved: bool  # by some node, since the last recorded write
-    is_inference: bool  # made in inference mode, and so only to be written to in that mode
+    def __init__(self) -> None:
+        self.version = 0
+        self.written_at: Line | None = None
+        self.was_saved = False  # by some node, since the last recorded write
+        self.is_inference = mode.inference  # if so, it may be written to only in inference mode
 
     def bump(self, line: Line | None = None) -> None:
         if self.is_inference and not mode.inference:
@@ -23,12 +24,4 @@ class VersionCounter:
                 "Write to a .clone() of it instead."
             )
         self.version += 1
-        self.written_at = line or user_line(3)
-
-
-def new_counter() -> VersionCounter:
-    """Every tensor needs one, and a plain function is quicker than an `__init__`."""
-    counter = VersionCounter()
-    counter.version, counter.written_at, counter.was_saved = 0, None, False
-    counter.is_inference = mode.inference
-    return counter
+        self.written_at = line or user_line()

@@ -1,5 +1,5 @@
-"""The record of a computation, and the walk back through it.
+"""The heart: the record of a computation, and the walk back through it.
 
-Read `variable.py` (what a tensor remembers), then `node.py` (what an operation leaves behind), then
-`engine.py` (the backward pass). No file here knows any particular operation.
+Read `tensor_base.py` (what a tensor remembers), then `node.py` (what an operation leaves behind), then
+`engine.py` (the backward pass). `aliasing.py` and `writes.py` add views and in-place writes.
 """

@@ -1,7 +1,7 @@
 """The flat memory under a tensor, and the making of views into it.
 
 A view is a `Geometry` (shape, strides, offset) over the `storage` of its base. After a write to that memory,
-`refresh` gives the view a new history, and `relocate` carries its gradient back to the base.
+`current_node` gives the view a new history, and `relocate` carries its gradient back to the base.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from tinytorch.core.arrays import Array, allocate, quietly, row_major
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import quote, user_line
 from tinytorch.core.strides import Geometry, contiguous_strides
-from tinytorch.graph.node import Node, record
+from tinytorch.graph.node import Edge, Node, edge_to, record
 from tinytorch.graph.tensor_base import View
 
 if TYPE_CHECKING:
@@ -61,20 +61,25 @@ def make_view(input: Tensor, place: Geometry, restriction: str | None = None) ->
     return view
 
 
-def refresh(tensor: Tensor) -> None:
-    """After a write to the shared memory, a view's values may have a new history: that of its base."""
+def current_node(tensor: Tensor) -> Node | None:
+    """The node that made the present values. For a view, a write to its base may have changed which."""
     view = tensor._view
-    if view is None or view.version == tensor._counter.version:
-        return
-    if tensor._node is None and not view.base._requires_grad:
-        return
-    if view.restriction:
-        raise restricted_view(view, "its base or another view of its base has been modified inplace")
-    place, base_place = geometry(tensor), geometry(view.base)
+    if view is not None and view.version != tensor._counter.version:
+        if tensor._node is None and not view.base._requires_grad:
+            return None
+        if view.restriction:
+            raise restricted_view(view, "its base or another view of its base has been modified inplace")
+        move_history(tensor, window_node(edge_to(view.base), geometry(tensor), geometry(view.base)))
+        view.version = tensor._counter.version
+    return tensor._node
+
+
+def window_node(base: Edge, window: Geometry, whole: Geometry) -> Node:
+    """The history of a view, in one step: it is a window on its base."""
     node = Node("AsStridedBackward0", user_line())
-    node.derivative(view.base, lambda grad: gradient_of_window(grad, place, base_place))
-    move_history(tensor, node)
-    view.version = tensor._counter.version
+    base.formula = lambda grad: gradient_of_window(grad, window, whole)
+    node.edges.append(base)
+    return node
 
 
 def move_history(tensor: Tensor, node: Node) -> None:

@@ -11,25 +11,26 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from heapq import heappop, heappush
-from typing import Any
+from typing import TYPE_CHECKING
 
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.shapes import broadcasts_to
 from tinytorch.core.source import Line
 from tinytorch.graph import errors
 from tinytorch.graph.node import Edge, Node
-from tinytorch.graph.tensor_base import AnyTensor
+from tinytorch.graph.tensor_base import Form
 
-# A node, the gradient of each of its results, and what it sent along each of its edges. None is "nothing".
-Step = tuple[Node, list[AnyTensor], list[AnyTensor]]
+if TYPE_CHECKING:
+    from tinytorch.graph.node import Gradients
+    from tinytorch.tensors.tensor import Tensor
+
+    Roots = Sequence[tuple[Edge, Tensor]]  # where a pass starts, and with which gradient
 
 
 def backward_steps(
-    roots: Sequence[tuple[Edge, AnyTensor]],
-    free_at: Line | None = None,
-    targets: Collection[Node] | None = None,
-) -> Iterator[Step]:
-    """Send gradients back through the graph, and report every node as it runs. No `.grad` is touched here.
+    roots: Roots, free_at: Line | None = None, targets: Collection[Node] | None = None
+) -> Iterator[tuple[Node, Gradients, Gradients]]:
+    """Send gradients back through the graph. Yield each node as it runs, with what it got and what it sent.
 
     For `y.backward()` there is one root: the edge to the node of `y`, with a gradient of 1.
     `free_at` is the user's line, to blame for freeing what was saved, or None to retain the graph.
@@ -37,34 +38,32 @@ def backward_steps(
     """
     waiting = count_edges(roots)  # for each node, how many gradients are still to come
     wanted = waiting if targets is None else leading_to(targets, waiting)
-    inbox: dict[Node, list[AnyTensor]] = {}  # the gradients so far, for the nodes that are waiting for more
-    ready: list[tuple[int, Node, list[AnyTensor]]] = []  # nodes with all their gradients, youngest first
+    inbox: dict[Node, Gradients] = {}  # for each node, the sum of what has arrived so far
+    ready: list[tuple[int, Node]] = []  # the nodes that have all their gradients, youngest first
 
-    def send(edge: Edge, grad: AnyTensor, sender: Node | None) -> AnyTensor:
+    def send(edge: Edge, grad: Tensor | None, sender: Node | None) -> Tensor | None:
         """Add `grad` to what has already arrived at the end of `edge`, and return what was added."""
-        node: Any = edge.node
-        output, expected = edge.output, node.results  # output is 0, unless the node has several results
-        arrived = inbox.pop(node, None) or [None] * len(expected)
+        node = edge.node
+        if node is None or node not in wanted:
+            return None
+        arrived = inbox.setdefault(node, [None] * len(node.results))
         if grad is not None:
-            array = grad._array
-            if (array.shape, array.dtype, grad._device) != expected[output]:
-                grad = fitted(grad, expected[output], sender)  # this undoes broadcasting
-            arrived[output] = grad if arrived[output] is None else arrived[output] + grad
-        if waiting[node] == 1:  # that was the last one
-            heappush(ready, (node.priority, node, arrived))
-        else:
-            waiting[node] -= 1
-            inbox[node] = arrived
+            grad = fitted(grad, node.results[edge.output], sender)  # this undoes broadcasting
+            earlier = arrived[edge.output]
+            arrived[edge.output] = grad if earlier is None else earlier + grad
+        waiting[node] -= 1
+        if not waiting[node]:
+            heappush(ready, (node.priority, node))
         return grad
 
     for edge, grad in roots:
-        if edge.node in wanted:
-            send(edge, grad, None)
+        send(edge, grad, None)
     while ready:
-        _, node, incoming = heappop(ready)
+        _, node = heappop(ready)
+        incoming = inbox.pop(node)
         if node.hooks:
             apply_hooks(node, incoming)
-        outgoing: list[AnyTensor] = []
+        outgoing: Gradients = []
         if node.edges and (targets is None or any(edge.node in wanted for edge in node.edges)):
             outgoing = node.run(incoming, wanted)  # the chain rule: one gradient for each edge
             if mode.detect_nan:
@@ -72,12 +71,11 @@ def backward_steps(
             if free_at and node.saved:
                 node.free(free_at)
             for position, edge in enumerate(node.edges):
-                if edge.node in wanted:
-                    outgoing[position] = send(edge, outgoing[position], node)
+                outgoing[position] = send(edge, outgoing[position], node)
         yield node, incoming, outgoing  # for a leaf, the caller now adds `incoming` to `.grad`
 
 
-def count_edges(roots: Sequence[tuple[Edge, AnyTensor]]) -> dict[Node, int]:
+def count_edges(roots: Roots) -> dict[Node, int]:
     """For every node behind the roots, how many edges lead to it."""
     counts: dict[Node, int] = {}
     edges = [edge for edge, _ in roots]
@@ -104,19 +102,21 @@ def leading_to(targets: Collection[Node], nodes: Collection[Node]) -> set[Node]:
     return found
 
 
-def fitted(grad: AnyTensor, expected: tuple[Any, ...], sender: Node | None) -> AnyTensor:
+def fitted(grad: Tensor, form: Form, sender: Node | None) -> Tensor:
     """Bring a gradient to the shape, dtype and device of the tensor that it is for."""
-    shape, dtype, device = expected
-    if grad._array.shape != shape:
-        if not broadcasts_to(shape, grad._array.shape):
-            raise errors.wrong_gradient_shape(sender, grad._array.shape, shape)
+    if grad._form() == form:
+        return grad
+    shape, dtype, device = form
+    if grad.shape != shape:
+        if not broadcasts_to(shape, grad.shape):
+            raise errors.wrong_gradient_shape(sender, grad.shape, shape)
         grad = grad.sum_to_size(shape)  # an input that was broadcast was used many times: add them up
     return grad._converted(dtype, device)
 
 
-def apply_hooks(node: Node, grads: list[AnyTensor]) -> None:
+def apply_hooks(node: Node, grads: Gradients) -> None:
     """A hook sees the gradient of its tensor, and may return another to go on in its place."""
     for output, hook in list((node.hooks or {}).values()):
-        if grads[output] is not None and (replacement := hook(grads[output])) is not None:
-            errors.check_hook_result(grads[output], replacement)
+        if (grad := grads[output]) is not None and (replacement := hook(grad)) is not None:
+            errors.check_hook_result(grad, replacement)
             grads[output] = replacement

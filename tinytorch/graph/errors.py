@@ -12,11 +12,12 @@ import numpy as np
 
 from tinytorch.core.shapes import Shape
 from tinytorch.core.source import Line, quote, warn
-from tinytorch.graph.tensor_base import AnyTensor, TensorBase
+from tinytorch.graph.tensor_base import TensorBase
 
 if TYPE_CHECKING:
-    from tinytorch.graph.node import Node
+    from tinytorch.graph.node import Gradients, Node
     from tinytorch.graph.saved import Saved
+    from tinytorch.tensors.tensor import Tensor
 
 
 def _explained(headline: str, lines: dict[str, Line | None], advice: str) -> RuntimeError:
@@ -67,7 +68,7 @@ def wrong_gradient_shape(node: Node | None, got: Shape, expected: Shape) -> Runt
     )
 
 
-def check_for_nan(node: Node, grads: list[AnyTensor]) -> None:
+def check_for_nan(node: Node, grads: Gradients) -> None:
     for position, grad in enumerate(grads):
         if grad is not None and np.isnan(grad._array).any():
             name = node.label
@@ -79,7 +80,7 @@ def check_for_nan(node: Node, grads: list[AnyTensor]) -> None:
             )
 
 
-def check_hook_result(grad: AnyTensor, replacement: AnyTensor) -> None:
+def check_hook_result(grad: Tensor, replacement: Tensor) -> None:
     if not isinstance(replacement, TensorBase):
         raise TypeError(f"A hook must return a Tensor or None, not {type(replacement).__name__}.")
     old, new = grad._array, replacement._array

@@ -21,54 +21,66 @@ import functools
 import itertools
 import weakref
 from collections.abc import Callable, Container, Sequence
-from typing import Any, TypeVar, TypeVarTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVarTuple
 
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, user_line
 from tinytorch.graph import errors
 from tinytorch.graph.saved import Saved
-from tinytorch.graph.tensor_base import AnyTensor, TensorBase
+from tinytorch.graph.tensor_base import Form, TensorBase
 
-T = TypeVar("T", bound=TensorBase)
+if TYPE_CHECKING:
+    from tinytorch.tensors.tensor import Tensor
+
+    Gradients = list[Tensor | None]  # None where nothing arrives, or nothing is sent
+
 Ts = TypeVarTuple("Ts")
 
 _clock = itertools.count()
 
 
-def record(label: str, result: TensorBase, *inputs: object) -> Node | None:
-    """Give `result` a node, if grad mode is on and any input needs a gradient. Otherwise return None."""
-    if not (mode.recording and _any_requires_grad(inputs)):
+def record(label: str, result: Tensor, *inputs: Tensor | float | None) -> Node | None:
+    """Give `result` a node, if it needs one. Only floats have gradients."""
+    if not should_record(*inputs) or result._array.dtype.kind != "f":
         return None
-    array = result._array
-    if array.dtype.kind != "f":  # only floats have gradients
-        return None
-    # This is `Node.attach`, written out because every operation comes through here.
-    node = result._node = Node(label, user_line(3))
-    node.results.append((array.shape, array.dtype, result._device))
-    result._requires_grad = True
+    node = Node(label, user_line())
+    node.attach(result)
     return node
 
 
+def should_record(*inputs: Tensor | float | None) -> bool:
+    """Whether we are outside `no_grad`, and one of the inputs requires grad."""
+    if mode.recording:
+        for input in inputs:
+            if isinstance(input, TensorBase) and input.requires_grad:
+                return True
+    return False
+
+
+@dataclass(slots=True, eq=False)
 class Edge:
     """Leads to the node that made an input, and holds the formula for that input's gradient."""
 
-    __slots__ = ("formula", "leaf", "node", "output", "saved")
-
-    def __init__(self, input: AnyTensor, formula: Any = None) -> None:
-        self.formula, self.leaf = formula, None
-        self.saved: tuple[Saved, ...] = ()  # the formula's arguments, after the gradient
-        if input._view is not None:
-            input._refresh()  # a write to its base may have given it a new history
-        self.node: Node | None = input._node  # None if the input needs no gradient
-        self.output: int = input._output  # which of that node's results the input is
-        if self.node is None and input._requires_grad:  # a leaf
-            if input._accumulator is None:
-                input._accumulator = accumulator_for(input)
-            self.node, self.leaf = input._accumulator, input  # the graph keeps its leaves alive
+    node: Node | None = None  # None if the input needs no gradient
+    output: int = 0  # which of that node's results the input is
+    formula: Callable[..., Tensor] | None = None
+    saved: tuple[Saved, ...] = ()  # the formula's arguments, after the gradient
+    leaf: Tensor | None = None  # the input, if it is a leaf: a graph keeps its leaves alive
 
 
-NOWHERE = object.__new__(Edge)  # the edge for an input that needs no gradient
-NOWHERE.node, NOWHERE.output, NOWHERE.formula, NOWHERE.saved, NOWHERE.leaf = None, 0, None, (), None
+NOWHERE = Edge()
+
+
+def edge_to(input: Tensor) -> Edge:
+    """Where the gradient of `input` should be sent: to the node that made it, or to a leaf's stand-in."""
+    if (node := input._current_node()) is not None:
+        return Edge(node, input._output)
+    if not input._requires_grad:
+        return Edge()
+    if input._accumulator is None:
+        input._accumulator = accumulator_for(input)
+    return Edge(input._accumulator, leaf=input)
 
 
 class Node:
@@ -84,49 +96,43 @@ class Node:
         self.priority = -next(_clock)  # the lowest runs first, which is the youngest
         self.edges: list[Edge] = []  # one for each input, in order
         self.saved: tuple[Saved, ...] = ()  # all that those edges saved
-        self.results: list[tuple[Any, ...]] = []  # the shape, NumPy dtype and device of each result
-        self.hooks: dict[object, tuple[int, Callable[[AnyTensor], AnyTensor]]] | None = None
-        self.retained: dict[int, weakref.ref[TensorBase]] | None = None  # results that called `retain_grad()`
-        self.leaf: weakref.ref[AnyTensor] | None = None  # only for a node that stands for a leaf
+        self.results: list[Form] = []  # the shape, dtype and device of each result
+        self.hooks: dict[object, tuple[int, Callable[[Tensor], Tensor | None]]] | None = None
+        self.retained: dict[int, weakref.ref[Tensor]] | None = None  # results that called `retain_grad()`
+        self.leaf: weakref.ref[Tensor] | None = None  # only for a node that stands for a leaf
 
     # The forward pass
 
-    def derivative(self, input: T | float | None, formula: Callable[[T, *Ts], T], *saved: *Ts) -> None:
+    def attach(self, result: Tensor, output: int = 0) -> None:
+        """Make this node the `grad_fn` of `result`."""
+        result._node, result._output, result._requires_grad = self, output, True
+        if output == len(self.results):
+            self.results.append(result._form())
+
+    def derivative(
+        self, input: Tensor | float | None, formula: Callable[[Tensor, *Ts], Tensor], *saved: *Ts
+    ) -> None:
         """Add the edge to the next input. Nothing is saved for an input that needs no gradient."""
-        if not isinstance(input, TensorBase) or not (input._requires_grad or input._view):
-            self.edges.append(NOWHERE)
-            return
-        edge = Edge(input, formula)
+        edge = edge_to(input) if isinstance(input, TensorBase) else NOWHERE
         self.edges.append(edge)
-        if saved and edge.node:
+        if edge.node is not None:
+            edge.formula = formula
             for value in saved:
                 edge.saved += (Saved(value, self),)
             self.saved += edge.saved
 
-    def attach(self, result: TensorBase, output: int = 0) -> None:
-        """Make this node the `grad_fn` of `result`."""
-        result._node, result._output, result._requires_grad = self, output, True
-        if output == len(self.results):
-            self.results.append((result._array.shape, result._array.dtype, result._device))
-
     # The backward pass
 
-    def run(self, grads: list[AnyTensor], wanted: Container[Node | None]) -> list[AnyTensor]:
-        """From the gradient of each result, the gradient for each edge that leads to a wanted node."""
-        if self.saved:
-            self.check_saved()
-        grad = grads[0]  # a plain node has one result. For more, see JointNode
-        outgoing: list[AnyTensor] = []
+    def run(self, grads: Gradients, wanted: Container[Node | None]) -> Gradients:
+        """The chain rule: from the gradient of the result, one for each edge that leads to a wanted node."""
+        self.check_saved()
+        (grad,) = grads  # a plain node has one result. For more, see JointNode
+        outgoing: Gradients = []
         for edge in self.edges:
-            if grad is None or edge.node not in wanted:
-                outgoing.append(None)
-            elif not edge.saved:
-                outgoing.append(edge.formula(grad))
+            if grad is not None and edge.formula is not None and edge.node in wanted:
+                outgoing.append(edge.formula(grad, *map(Saved.unpack, edge.saved)))
             else:
-                arguments = [grad]
-                for saved in edge.saved:
-                    arguments.append(saved.as_result_of(self) if saved.is_result else saved.value)
-                outgoing.append(edge.formula(*arguments))
+                outgoing.append(None)
         return outgoing
 
     def check_saved(self) -> None:
@@ -147,6 +153,12 @@ class Node:
             if saved.shape is not None:
                 saved.value = None
 
+    def as_result(self, values: Tensor) -> Tensor:
+        """A result that was saved without its history, with that history back."""
+        result = values._detached()
+        self.attach(result, values._output)
+        return result
+
     # What a program sees of a `grad_fn`. Autograd itself needs none of this.
 
     def name(self) -> str:
@@ -158,7 +170,7 @@ class Node:
         return tuple((edge.node and edge.node.shown(), edge.output) for edge in self.edges)
 
     @property
-    def variable(self) -> AnyTensor:
+    def variable(self) -> Tensor | None:
         if self.leaf is None:
             raise AttributeError(f"{self.label} has no variable: only AccumulateGrad stands for a tensor.")
         return self.leaf()
@@ -183,45 +195,30 @@ class JointNode(Node):
     """A node with one rule for all its inputs, and any number of results: `split`, or a custom Function."""
 
     __slots__ = ("rule",)
-    rule: Callable[[list[AnyTensor]], Sequence[AnyTensor]]
+    rule: Callable[[Gradients], Sequence[Tensor | None]]
 
-    def connect(self, inputs: Sequence[TensorBase]) -> None:
-        self.edges += map(Edge, inputs)
+    def connect(self, inputs: Sequence[Tensor]) -> None:
+        self.edges += map(edge_to, inputs)
 
-    def run(self, grads: list[AnyTensor], wanted: Container[Node | None]) -> list[AnyTensor]:
+    def run(self, grads: Gradients, wanted: Container[Node | None]) -> Gradients:
         pairs = zip(self.edges, self.rule(grads), strict=True)
         return [grad if edge.node in wanted else None for edge, grad in pairs]
 
 
-def accumulator_for(leaf: TensorBase) -> Node:
+def accumulator_for(leaf: Tensor) -> Node:
     """A node that stands for a leaf. What arrives there is added to the leaf's `.grad`."""
     node = Node("AccumulateGrad", None)
     node.leaf = weakref.ref(leaf)  # the leaf holds this node, so the node must not hold the leaf
     node.priority = -node.priority - 2**62  # lower than any operation's, so it runs as soon as it can
-    node.results.append((leaf._array.shape, leaf._array.dtype, leaf._device))
+    node.results.append(leaf._form())
     return node
 
 
-def node_of(tensor: AnyTensor) -> Node | None:
-    """The node that the gradient of `tensor` should be sent to."""
-    return Edge(tensor).node
+def node_of(tensor: Tensor) -> Node | None:
+    return edge_to(tensor).node
 
 
-def should_record(*inputs: object) -> bool:
-    """The question that `record` asks, for code that must know before it has a result."""
-    return mode.recording and _any_requires_grad(inputs)
-
-
-def _any_requires_grad(inputs: tuple[object, ...]) -> bool:
-    for input in inputs:
-        if isinstance(input, TensorBase) and (
-            input._requires_grad or (input._view is not None and input._view.base._requires_grad)
-        ):
-            return True
-    return False
-
-
-def named(label: str, result: T) -> T:
+def named(label: str, result: Tensor) -> Tensor:
     """Give an operation that is built from others PyTorch's name. `result` must be newly made."""
     if result._node is not None:
         result._node.label = label

@@ -6,55 +6,57 @@ states: live, stale (written to since), or freed (by a backward pass, to give th
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+import weakref
+from typing import TYPE_CHECKING, Any, Literal
 
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.shapes import Shape
-from tinytorch.core.versions import new_counter
-from tinytorch.graph.tensor_base import AnyTensor, TensorBase
+from tinytorch.core.versions import VersionCounter
+from tinytorch.graph.tensor_base import TensorBase
 
 if TYPE_CHECKING:
     from tinytorch.graph.node import Node
 
-_NEVER_WRITTEN = new_counter()  # stands in for the counter of a Python number
+_NEVER_WRITTEN = VersionCounter()  # stands in for the counter of a Python number
 
 
 class Saved:
     """One value, and what is needed to tell later whether it can still be trusted."""
 
-    __slots__ = ("counter", "is_freed", "is_result", "made_by_node", "shape", "value", "version")
+    __slots__ = ("counter", "is_freed", "made_by_node", "result_of", "shape", "value", "version")
 
     version: int  # of its counter, when it was saved
     shape: Shape | None  # None for a Python number
-    is_result: bool  # the node's own result, which `exp` saves, rather than one of its inputs
+    result_of: weakref.ref[Node] | None  # set if it is the node's own result, as for `exp`, and no input
     made_by_node: bool  # it had a history then, so that a later `detach_()` can be noticed
 
-    def __init__(self, value: AnyTensor, node: Node) -> None:
-        self.value, self.is_freed, self.made_by_node = value, False, False
+    def __init__(self, value: Any, node: Node) -> None:
+        self.value, self.is_freed, self.made_by_node, self.result_of = value, False, False, None
         if not isinstance(value, TensorBase):
-            self.counter, self.version, self.shape, self.is_result = _NEVER_WRITTEN, 0, None, False
+            self.counter, self.version, self.shape = _NEVER_WRITTEN, 0, None
             return
-        counter = self.counter = value._counter
-        if counter.is_inference:
+        if value._counter.is_inference:
             raise RuntimeError(
                 "Inference tensors cannot be saved for backward. This one was made under "
                 "inference_mode(): use a .clone() of it, or make it under no_grad()."
             )
-        self.version, counter.was_saved = counter.version, True
-        self.shape, self.is_result = value._array.shape, value._node is node
-        if self.is_result:  # it holds the node. If the node held it too, each would keep the other alive
-            self.value = self.value._detached()
+        self.counter, self.version, self.shape = value._counter, value._counter.version, value._array.shape
+        self.counter.was_saved = True
+        if value._node is node:  # it holds the node. If the node held it too, each would keep the other alive
+            self.value, self.result_of = value._detached(), weakref.ref(node)
             self.value._output = value._output
         else:
             self.made_by_node = value._node is not None
 
-    def as_result_of(self, node: Node) -> AnyTensor:
-        """A saved result. While recording it gets its node back, for a second derivative to flow through."""
-        if not mode.recording:
-            return self.value
-        result = self.value._detached()
-        node.attach(result, self.value._output)
-        return result
+    @property
+    def is_result(self) -> bool:
+        return self.result_of is not None
+
+    def unpack(self) -> Any:
+        """The value, for a formula. If that is being recorded, a result needs its history back."""
+        if self.result_of is not None and mode.recording and (node := self.result_of()):
+            return node.as_result(self.value)
+        return self.value
 
     def state(self) -> Literal["live", "stale", "freed"]:
         if self.is_freed:

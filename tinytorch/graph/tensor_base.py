@@ -1,29 +1,29 @@
-"""All that a tensor remembers. `Tensor` is built on `TensorBase`, and adds the operations but no state.
-
-"Variable" is PyTorch's old word for a tensor with a history, which you still meet in its errors. Wherever you
-see `isinstance(x, TensorBase)`, read "x is a tensor".
-"""
+"""All that a tensor remembers. `Tensor` is built on this class, and adds the operations but no state."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+import numpy as np
 
 from tinytorch.core.arrays import Array
-from tinytorch.core.devices import device
+from tinytorch.core.devices import CPU, device, mixed_devices
+from tinytorch.core.shapes import Shape
 from tinytorch.core.versions import VersionCounter
 
 if TYPE_CHECKING:
     from tinytorch.graph.node import Node
+    from tinytorch.tensors.tensor import Tensor
 
-AnyTensor = Any  # `Tensor` is built on this package, so it cannot be named here
+Form = tuple[Shape, np.dtype[Any], device]  # what a tensor and its gradient have in common
 
 
 @dataclass(slots=True)
 class View:
     """What ties a view to the tensor whose memory it shows."""
 
-    base: AnyTensor  # never a view itself
+    base: Tensor  # never a view itself
     version: int  # the version at which the view's node was known to be right
     restriction: str | None  # why autograd cannot follow a write to it, if it cannot
 
@@ -33,7 +33,7 @@ class TensorBase:
                  "_node", "_offset", "_output", "_requires_grad", "_storage", "_view")  # fmt: skip
 
     # The numbers
-    _array: Array
+    _array: Array  # a NumPy array
     _storage: Array | None  # the flat memory under `_array`, or None until someone asks for it
     _offset: int  # the slot of `_storage` that holds the first element
     _device: device
@@ -44,5 +44,43 @@ class TensorBase:
     _requires_grad: bool
     _node: Node | None  # the operation that made this tensor. A leaf has none.
     _output: int  # which of that operation's results this is
-    _grad: AnyTensor
+    _grad: Tensor | None
     _accumulator: Node | None  # the node that stands for a leaf, once it has been used
+
+    _tensor_class: ClassVar[type[Tensor]]
+
+    def __init_subclass__(cls) -> None:
+        if TensorBase in cls.__bases__:  # this is how code that comes before `Tensor` can make one
+            TensorBase._tensor_class = cast("type[Tensor]", cls)
+
+    def _new(self, array: Array, *others: Tensor) -> Tensor:
+        """A tensor with no history that holds `array`. It is on our device, which `others` must share."""
+        if others:
+            self._check_same_device(*others)
+        return wrap(array, self._device)
+
+    def _check_same_device(self, *others: Tensor) -> None:
+        for other in others:
+            if other._device is not self._device:
+                raise mixed_devices(self._device, other._device)
+
+    def _detached(self, kind: type[Tensor] | None = None) -> Tensor:
+        """The same memory and version counter, with no history."""
+        twin = wrap(self._array, self._device, kind)
+        twin._storage, twin._offset, twin._counter = self._storage, self._offset, self._counter
+        return twin
+
+    def _form(self) -> Form:
+        return self._array.shape, self._array.dtype, self._device
+
+
+def wrap(array: Array, device: device = CPU, kind: type[Tensor] | None = None) -> Tensor:
+    """A new leaf over `array`. Every tensor starts here."""
+    tensor = object.__new__(kind or TensorBase._tensor_class)
+    tensor._array = np.asarray(array)  # NumPy hands back a 0-d result as a scalar
+    tensor._device = device
+    tensor._counter = VersionCounter()
+    tensor._offset = tensor._output = 0
+    tensor._requires_grad = False
+    tensor._storage = tensor._view = tensor._node = tensor._grad = tensor._accumulator = None
+    return tensor

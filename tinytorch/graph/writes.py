@@ -9,6 +9,7 @@ The base then gets a `CopySlices` node, and all its views catch up when they are
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Any
 
@@ -18,12 +19,20 @@ from tinytorch.core.arrays import Array, copy_of, quietly
 from tinytorch.core.dtypes import check_can_cast
 from tinytorch.core.shapes import Shape, shape_error
 from tinytorch.core.source import Line, quote, user_line
-from tinytorch.graph.aliasing import geometry, move_history, refresh, relocate, restricted_view
-from tinytorch.graph.node import Edge, Node, node_of, record, should_record
+from tinytorch.graph.aliasing import (
+    current_node,
+    geometry,
+    move_history,
+    relocate,
+    restricted_view,
+    window_node,
+)
+from tinytorch.graph.node import Edge, Node, edge_to, node_of, record, should_record
 from tinytorch.graph.saved import Saved
 from tinytorch.graph.tensor_base import TensorBase
 
 if TYPE_CHECKING:
+    from tinytorch.graph.node import Gradients
     from tinytorch.tensors.tensor import Tensor
 
 _SAME_SIZE_INTEGER = {size: np.dtype(f"i{size}") for size in (2, 4, 8)}
@@ -100,7 +109,7 @@ def take_over(target: Tensor, node: Node) -> None:
         move_history(target, node)
     else:
         move_history(target._view.base, CopySlices(target, target._view.base, node))
-        refresh(target)
+        current_node(target)
 
 
 def _drop_overwritten(node: Node, target: Tensor) -> None:
@@ -131,11 +140,17 @@ class CopySlices(Node):
     def __init__(self, view: Tensor, base: Tensor, write: Node) -> None:
         super().__init__("CopySlices", write.made_at)
         self.write, self.view_place, self.base_place = write, geometry(view), geometry(base)
-        self.edges = [Edge(base), *write.edges[1:]]
+        self.edges = [edge_to(base), *write.edges[1:]]
         # PyTorch frees this node even if the write saved nothing.
         self.saved = (*write.saved, Saved(None, self))
+        for saved in write.saved:
+            if saved.is_result:  # a gradient for it has to come through this node too
+                saved.result_of = weakref.ref(self)
 
-    def run(self, grads: list[Any], wanted: Container[Node | None]) -> list[Any]:
+    def as_result(self, values: Tensor) -> Tensor:
+        return window_node(Edge(self), self.view_place, self.base_place).as_result(values)
+
+    def run(self, grads: Gradients, wanted: Container[Node | None]) -> Gradients:
         self.check_saved()
         grad, view, base = grads[0], self.view_place, self.base_place
         if grad is None:

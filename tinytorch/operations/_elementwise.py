@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import LARGE, QUIET, Array, check_allocation, copy_of, quietly
+from tinytorch.core.arrays import LARGE, Array, check_allocation, copy_of, quietly
 from tinytorch.core.devices import CPU, mixed_devices
 from tinytorch.core.dtypes import dtype
 from tinytorch.core.shapes import broadcast_shapes
-from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.tensor_base import TensorBase, wrap
+from tinytorch.operations._data import read_data
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Operand, Tensor
@@ -33,14 +34,14 @@ def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False
         a = tensor._array
         if (a.dtype is FLOAT32 or a.dtype is FLOAT64) and a.size < LARGE:
             if type(other) is float or type(other) is int:
-                return tensor._new(QUIET.copy().run(function, a, other))
+                return tensor._new(quietly(function, a, other))
             b = other._array
             is_alike = b.dtype is a.dtype and other._device is tensor._device
             is_small = a.size * b.size < LARGE or a.shape == b.shape  # however they broadcast
             if is_alike and is_small and (a.ndim < 2 or a.flags.c_contiguous):
-                return tensor._new(QUIET.copy().run(function, a, b))
-    except (AttributeError, ValueError, MemoryError):
-        pass  # not tensors, shapes that do not broadcast, or no room: `combine` sees to all of these
+                return tensor._new(quietly(function, a, b))
+    except (AttributeError, ValueError):
+        pass  # not tensors, or shapes that do not broadcast: `combine` sees to both
     return combine(function, input, other, floating=floating)
 
 
@@ -48,10 +49,7 @@ def pointwise(function: Kernel, input: Tensor, floating: bool = True) -> Tensor:
     """`combine` for one operand, with the same short cut."""
     array = input._array
     if (array.dtype is FLOAT32 or array.dtype is FLOAT64) and array.size < LARGE:
-        try:
-            return input._new(QUIET.copy().run(function, array))
-        except MemoryError:
-            pass
+        return input._new(quietly(function, array))
     return combine(function, input, floating=floating)
 
 
@@ -68,9 +66,7 @@ def combine(function: Kernel, *operands: Operand, floating: bool = False) -> Ten
                 "Use a number, or make a tensor with torch.tensor(...)."
             )
     if not tensors:
-        from tinytorch.tensors.creation import tensor as make_tensor  # that file is built on this one
-
-        return combine(function, *map(make_tensor, operands), floating=floating)
+        return combine(function, *[wrap(read_data(item, None)) for item in operands], floating=floating)
     if function is np.subtract and dtypes.bool_ in map(result_type, operands):
         raise RuntimeError(
             "Subtraction, the `-` operator, with a bool tensor is not supported. To flip a mask, use ~mask."

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from tinytorch.core.source import warn
 from tinytorch.graph.node import should_record
 from tinytorch.graph.tensor_base import TensorBase
 
-# The operations in these files may convert their result for `out=`, and may write it over an input.
-_ELEMENTWISE_FAMILIES = ("arithmetic", "comparison", "math", "where")
 
-
-def written_to(out: Any, result: Any, function: Callable[..., Any], inputs: list[Any]) -> Any:
-    """Copy what `function` made of `inputs` into `out`, unless PyTorch would refuse to."""
-    name = function.__name__
+def written_to(out: Any, result: Any, name: str, inputs: list[Any], is_elementwise: bool) -> Any:
+    """Copy what the operation `name` made of `inputs` into `out`, unless PyTorch would refuse to."""
     if isinstance(result, tuple) and isinstance(out, tuple | list):
-        return type(result)(*[written_to(*pair, function, inputs) for pair in zip(out, result, strict=True)])
-    if not isinstance(out, TensorBase) or not isinstance(result, TensorBase) or name.endswith("_"):
+        pairs = zip(out, result, strict=True)
+        return type(result)(tuple(written_to(*pair, name, inputs, is_elementwise) for pair in pairs))
+    tensor = TensorBase._tensor_class
+    if not isinstance(out, tensor) or not isinstance(result, tensor) or name.endswith("_"):
         raise TypeError(f"{name}() cannot write its result to out={type(out).__name__}.")
     if should_record(out, result):
         raise RuntimeError(
             f"{name}(): functions with out=... arguments don't support automatic differentiation, "
             "but one of the arguments requires grad. Leave out= away, and use the result."
         )
-    if function.__module__.rpartition(".")[2] not in _ELEMENTWISE_FAMILIES:
+    if not is_elementwise:
         inputs = [
             item for given in inputs for item in (given if isinstance(given, list | tuple) else [given])
         ]
@@ -37,4 +34,4 @@ def written_to(out: Any, result: Any, function: Callable[..., Any], inputs: list
             )
     if out._array.size and out._array.shape != result._array.shape:
         warn(f"An output with one or more elements was resized, to {list(result._array.shape)}.")
-    return cast(Any, out)._receive(result)
+    return out._receive(result)

@@ -13,7 +13,9 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numpy as np
 
 from tinytorch.core.arrays import out_of_memory
+from tinytorch.core.devices import device
 from tinytorch.core.dtypes import BY_NUMPY, bool_, dtype, float64, int64
+from tinytorch.core.strides import memory_format
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.operations._out import written_to
 
@@ -21,7 +23,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Classes = tuple[type, ...]
 
-# The annotations that are checked at run time. Any other accepts everything.
+# All that an operation's annotations may be made of, joined by `|`.
 _CLASSES: dict[str, Classes] = {
     "Tensor": (TensorBase,),
     "Operand": (TensorBase, float, int),
@@ -34,6 +36,9 @@ _CLASSES: dict[str, Classes] = {
     "Sequence[int]": (tuple, list),
     "Sequence[Tensor]": (tuple, list),
     "None": (type(None),),
+    "memory_format": (memory_format,),
+    "DeviceLike": (device, str, int),
+    **dict.fromkeys(["Any", "Legacy", "Generator"], (object,)),  # the operation itself sees to these
 }
 _IN_WORDS = {
     "Operand": "Tensor or a number",
@@ -47,9 +52,18 @@ PYTHON_TYPES_AS_DTYPES = {float: float64, int: int64, bool: bool_}
 
 def op(function: Callable[P, R]) -> Callable[P, R]:
     """Check arguments against the annotations, accept `axis=` and `keepdims=`, and carry out `out=`."""
+    return _checked(function, is_elementwise=False)
+
+
+def elementwise_op(function: Callable[P, R]) -> Callable[P, R]:
+    """`op` for what works element by element. Its `out=` may be one of its inputs, or of another dtype."""
+    return _checked(function, is_elementwise=True)
+
+
+def _checked(function: Callable[P, R], is_elementwise: bool) -> Callable[P, R]:
     code, notes = function.__code__, function.__annotations__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    accepted = {name: _classes(notes[name]) for name in names}
+    accepted = {name: _classes(function, name, notes.get(name)) for name in names}
     positional = list(accepted.values())[: code.co_argcount]
     takes_floats = any(float in classes for classes in positional)
     convert = functools.partial(_converted, function)
@@ -66,7 +80,7 @@ def op(function: Callable[P, R]) -> Callable[P, R]:
             for name in kwargs:
                 value = kwargs[name]
                 if not isinstance(value, accepted.get(name, ())) or type(value) is np.float64:
-                    return _call_with_unusual_keywords(call, accepted, args, kwargs)
+                    return _call_with_unusual_keywords(call, accepted, args, kwargs, is_elementwise)
             return call(*args, **kwargs)
         except MemoryError as error:
             raise out_of_memory(error) from None
@@ -79,12 +93,22 @@ def unchecked(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], vars(function)["__wrapped__"])
 
 
-def _classes(annotation: str) -> Classes:
-    return tuple(kind for part in annotation.split(" | ") for kind in _CLASSES.get(part, (object,)))
+def _classes(function: Callable[..., Any], name: str, annotation: object) -> Classes:
+    parts = annotation.split(" | ") if isinstance(annotation, str) else [None]
+    if not all(part in _CLASSES for part in parts):
+        raise TypeError(
+            f"@op cannot check {name}: {annotation} in {function.__name__}(). Join some of "
+            f"{', '.join(_CLASSES)} with |, in a file that has `from __future__ import annotations`."
+        )
+    return tuple(kind for part in parts for kind in _CLASSES[str(part)])
 
 
 def _call_with_unusual_keywords(
-    function: Callable[..., R], accepted: dict[str, Classes], args: tuple[Any, ...], kwargs: dict[str, Any]
+    function: Callable[..., R],
+    accepted: dict[str, Classes],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    is_elementwise: bool,
 ) -> R:
     if "axis" in kwargs and kwargs.get("out", True) is None:  # how np.sum(tensor) calls tensor.sum
         raise TypeError(
@@ -100,7 +124,9 @@ def _call_with_unusual_keywords(
             raise TypeError(f"{function.__name__}() got multiple values for argument {name!r}.")
         keywords[name] = _converted(function, name, value, accepted.get(name, (object,)))
     result = function(*args, **keywords)
-    return result if out is None else cast(R, written_to(out, result, function, [*args, *kwargs.values()]))
+    if out is None:
+        return result
+    return cast(R, written_to(out, result, function.__name__, [*args, *kwargs.values()], is_elementwise))
 
 
 def _converted(function: Callable[..., Any], name: str, value: Any, classes: Classes) -> Any:

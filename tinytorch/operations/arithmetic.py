@@ -1,7 +1,7 @@
 """Adding, multiplying, dividing and raising to a power. Start here to see how an operation is written.
 
 `mul` is the pattern: compute the result, `record` a node, and give it one formula for each input.
-`@op` checks the arguments first. An `Operand` is a tensor or a Python number.
+`@elementwise_op`, like `@op`, checks the arguments first. An `Operand` is a tensor or a Python number.
 """
 
 from __future__ import annotations
@@ -12,20 +12,27 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import Array, quietly
-from tinytorch.core.grad_mode import mode
+from tinytorch.core.arrays import Array
 from tinytorch.core.source import warn
 from tinytorch.graph.node import Node, named, record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import keep, write
+from tinytorch.operations import _kernels
 from tinytorch.operations._elementwise import combine, elementwise, pointwise, result_type
-from tinytorch.operations._signature import check_any_tensor, check_floating, not_for_dtype, op
+from tinytorch.operations._fused import fused
+from tinytorch.operations._signature import (
+    check_any_tensor,
+    check_floating,
+    elementwise_op,
+    not_for_dtype,
+    op,
+)
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Operand, Tensor
 
 
-@op
+@elementwise_op
 def mul(input: Operand, other: Operand) -> Tensor:
     """input * other. The gradient of each is `grad` times the other one, which is saved for that.
 
@@ -46,7 +53,7 @@ def mul_(input: Tensor, other: Operand) -> Tensor:
     return write(input, mul, other)
 
 
-@op
+@elementwise_op
 def add(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     """input + alpha * other"""
     if alpha == 1:
@@ -68,7 +75,7 @@ def add_(input: Tensor, other: Operand, scaled: Tensor | None = None, *, alpha: 
     return write(input, add, other, alpha=alpha)
 
 
-@op
+@elementwise_op
 def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     """input - alpha * other"""
     result = elementwise(np.subtract, input, other if alpha == 1 else _scaled(other, alpha, input))
@@ -83,7 +90,7 @@ def sub_(input: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
     return write(input, sub, other, alpha=alpha)
 
 
-@op
+@elementwise_op
 def rsub(input: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
     """other - alpha * input, which is what `1 - x` calls."""
     result = elementwise(np.subtract, other, input if alpha == 1 else _scaled(input, alpha, other))
@@ -95,7 +102,7 @@ def rsub(input: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode is not None:
         result = _rounded_quotient(input, other, rounding_mode)
@@ -115,12 +122,12 @@ def div_(input: Tensor, other: Operand, *, rounding_mode: str | None = None) -> 
     return write(input, div, other, rounding_mode=rounding_mode)
 
 
-@op
+@elementwise_op
 def true_divide(input: Operand, other: Operand) -> Tensor:
     return div(input, other)
 
 
-@op
+@elementwise_op
 def floor_divide(input: Operand, other: Operand) -> Tensor:
     result = _rounded_quotient(input, other, "floor")
     if node := record("NotImplemented", result, input, other):
@@ -134,7 +141,7 @@ def floor_divide_(input: Tensor, other: Operand) -> Tensor:
     return write(input, floor_divide, other)
 
 
-@op
+@elementwise_op
 def remainder(input: Operand, other: Operand) -> Tensor:
     """What `%` gives: the result has the sign of `other`."""
     check_any_tensor("remainder", input, other)
@@ -146,7 +153,7 @@ def remainder_(input: Tensor, other: Operand) -> Tensor:
     return write(input, remainder, other)
 
 
-@op
+@elementwise_op
 def fmod(input: Tensor, other: Operand) -> Tensor:
     """The result has the sign of `input`."""
     return _left_over("FmodBackward", np.fmod, input, other, "trunc")
@@ -157,7 +164,7 @@ def fmod_(input: Tensor, other: Operand) -> Tensor:
     return write(input, fmod, other)
 
 
-@op
+@elementwise_op
 def neg(input: Tensor) -> Tensor:
     if input._array.dtype.kind == "b":
         raise RuntimeError(
@@ -174,7 +181,7 @@ def neg_(input: Tensor) -> Tensor:
     return write(input, neg)
 
 
-@op
+@elementwise_op
 def reciprocal(input: Tensor) -> Tensor:
     result = pointwise(np.reciprocal, input)
     if node := record("ReciprocalBackward0", result, input):
@@ -187,7 +194,7 @@ def reciprocal_(input: Tensor) -> Tensor:
     return write(input, reciprocal)
 
 
-@op
+@elementwise_op
 def pow(input: Operand, exponent: Operand) -> Tensor:
     if isinstance(exponent, TensorBase):
         return _power_of_tensor(input, exponent)
@@ -212,7 +219,7 @@ def pow_(input: Tensor, exponent: Operand) -> Tensor:
     return write(input, pow, exponent)
 
 
-@op
+@elementwise_op
 def square(input: Tensor) -> Tensor:
     return pow(input, 2)
 
@@ -222,7 +229,7 @@ def square_(input: Tensor) -> Tensor:
     return write(input, square)
 
 
-@op
+@elementwise_op
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
     """input + value * tensor1 * tensor2"""
     value = _checked_scale(value, input, tensor1, tensor2)
@@ -239,7 +246,7 @@ def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 
     return write(input, addcmul, tensor1, tensor2, value=value)
 
 
-@op
+@elementwise_op
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
     """input + value * tensor1 / tensor2"""
     if not (tensor1.is_floating_point() or tensor2.is_floating_point()):
@@ -259,7 +266,7 @@ def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 
     return write(input, addcdiv, tensor1, tensor2, value=value)
 
 
-@op
+@elementwise_op
 def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     """The point that lies the fraction `weight` of the way from `input` to `end`."""
     check_floating("lerp", input)
@@ -373,11 +380,9 @@ def _power(base: Array, exponent: Any) -> Any:
     return np.where((exponent < 0) & (abs(base) != 1), 0, base ** abs(exponent))
 
 
+@fused(_kernels.square_slope)
 def _twice(grad: Tensor, input: Tensor) -> Tensor:
-    """The power rule for squares, which are in every loss. Unless it is being recorded, it is one step."""
-    if mode.recording:
-        return _power_rule(grad, input, 2)
-    return grad._new(quietly(lambda g, x: g * (x + x), grad._array, input._array))
+    return _power_rule(grad, input, 2)
 
 
 def _power_rule(grad: Tensor, input: Tensor, exponent: float) -> Tensor:

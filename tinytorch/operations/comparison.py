@@ -9,78 +9,78 @@ import numpy as np
 from tinytorch.core import dtypes
 from tinytorch.graph.writes import write
 from tinytorch.operations._elementwise import combine, elementwise, pointwise, result_type
-from tinytorch.operations._signature import check_any_tensor, not_for_dtype, op
+from tinytorch.operations._signature import check_any_tensor, elementwise_op, not_for_dtype, op
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Operand, Tensor
 
 
-@op
+@elementwise_op
 def eq(input: Tensor, other: Operand) -> Tensor:
     return elementwise(np.equal, input, other)
 
 
-@op
+@elementwise_op
 def ne(input: Tensor, other: Operand) -> Tensor:
     return elementwise(np.not_equal, input, other)
 
 
-@op
+@elementwise_op
 def lt(input: Tensor, other: Operand) -> Tensor:
     return elementwise(np.less, input, other)
 
 
-@op
+@elementwise_op
 def le(input: Tensor, other: Operand) -> Tensor:
     return elementwise(np.less_equal, input, other)
 
 
-@op
+@elementwise_op
 def gt(input: Tensor, other: Operand) -> Tensor:
     return elementwise(np.greater, input, other)
 
 
-@op
+@elementwise_op
 def ge(input: Tensor, other: Operand) -> Tensor:
     return elementwise(np.greater_equal, input, other)
 
 
-@op
+@elementwise_op
 def isnan(input: Tensor) -> Tensor:
     return pointwise(np.isnan, input, False)
 
 
-@op
+@elementwise_op
 def isinf(input: Tensor) -> Tensor:
     return pointwise(np.isinf, input, False)
 
 
-@op
+@elementwise_op
 def isfinite(input: Tensor) -> Tensor:
     return pointwise(np.isfinite, input, False)
 
 
-@op
+@elementwise_op
 def logical_not(input: Tensor) -> Tensor:
     return pointwise(np.logical_not, input, False)
 
 
-@op
+@elementwise_op
 def logical_and(input: Tensor, other: Tensor) -> Tensor:
     return combine(np.logical_and, input.bool(), other.bool())
 
 
-@op
+@elementwise_op
 def logical_or(input: Tensor, other: Tensor) -> Tensor:
     return combine(np.logical_or, input.bool(), other.bool())
 
 
-@op
+@elementwise_op
 def logical_xor(input: Tensor, other: Tensor) -> Tensor:
     return combine(np.logical_xor, input.bool(), other.bool())
 
 
-@op
+@elementwise_op
 def bitwise_and(input: Operand, other: Operand) -> Tensor:
     return _on_bits(np.bitwise_and, input, other)
 
@@ -90,7 +90,7 @@ def bitwise_and_(input: Tensor, other: Operand) -> Tensor:
     return write(input, bitwise_and, other)
 
 
-@op
+@elementwise_op
 def bitwise_or(input: Operand, other: Operand) -> Tensor:
     return _on_bits(np.bitwise_or, input, other)
 
@@ -100,7 +100,7 @@ def bitwise_or_(input: Tensor, other: Operand) -> Tensor:
     return write(input, bitwise_or, other)
 
 
-@op
+@elementwise_op
 def bitwise_xor(input: Operand, other: Operand) -> Tensor:
     return _on_bits(np.bitwise_xor, input, other)
 
@@ -110,22 +110,22 @@ def bitwise_xor_(input: Tensor, other: Operand) -> Tensor:
     return write(input, bitwise_xor, other)
 
 
-@op
+@elementwise_op
 def bitwise_left_shift(input: Operand, other: Operand) -> Tensor:
     return _on_bits(np.left_shift, input, other)
 
 
-@op
+@elementwise_op
 def bitwise_right_shift(input: Operand, other: Operand) -> Tensor:
     return _on_bits(np.right_shift, input, other)
 
 
-@op
+@elementwise_op
 def bitwise_not(input: Tensor) -> Tensor:
     return _on_bits(np.invert, input)
 
 
-@op
+@elementwise_op
 def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
@@ -139,14 +139,14 @@ def isclose(
     return combine(lambda a, b: np.isclose(a, b, rtol, atol, equal_nan), input, other)
 
 
-@op
+@elementwise_op
 def allclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
     return bool(isclose(input, other, rtol, atol, equal_nan)._array.all())
 
 
-@op
+@elementwise_op
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether the shapes and all the values are the same."""
     return input._array.shape == other._array.shape and bool(eq(input, other)._array.all())

@@ -12,18 +12,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinytorch.core.arrays import Array
-from tinytorch.core.grad_mode import mode
 from tinytorch.graph.node import record
 from tinytorch.graph.writes import keep, write
 from tinytorch.operations._elementwise import Kernel, combine, pointwise
-from tinytorch.operations._signature import check_floating, not_for_dtype, op
+from tinytorch.operations._signature import check_floating, elementwise_op, not_for_dtype, op
 from tinytorch.operations.arithmetic import no_slope
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
 
 
-@op
+@elementwise_op
 def exp(input: Tensor) -> Tensor:
     result = pointwise(np.exp, input)
     if node := record("ExpBackward0", result, input):
@@ -36,7 +35,7 @@ def exp_(input: Tensor) -> Tensor:
     return write(input, exp)
 
 
-@op
+@elementwise_op
 def expm1(input: Tensor) -> Tensor:
     result = pointwise(np.expm1, input)
     if node := record("Expm1Backward0", result, input):
@@ -49,7 +48,7 @@ def expm1_(input: Tensor) -> Tensor:
     return write(input, expm1)
 
 
-@op
+@elementwise_op
 def log(input: Tensor) -> Tensor:
     result = pointwise(np.log, input)
     if node := record("LogBackward0", result, input):
@@ -62,7 +61,7 @@ def log_(input: Tensor) -> Tensor:
     return write(input, log)
 
 
-@op
+@elementwise_op
 def log1p(input: Tensor) -> Tensor:
     result = pointwise(np.log1p, input)
     if node := record("Log1PBackward0", result, input):
@@ -75,7 +74,7 @@ def log1p_(input: Tensor) -> Tensor:
     return write(input, log1p)
 
 
-@op
+@elementwise_op
 def log2(input: Tensor) -> Tensor:
     result = pointwise(np.log2, input)
     if node := record("Log2Backward0", result, input):
@@ -88,7 +87,7 @@ def log2_(input: Tensor) -> Tensor:
     return write(input, log2)
 
 
-@op
+@elementwise_op
 def log10(input: Tensor) -> Tensor:
     result = pointwise(np.log10, input)
     if node := record("Log10Backward0", result, input):
@@ -101,7 +100,7 @@ def log10_(input: Tensor) -> Tensor:
     return write(input, log10)
 
 
-@op
+@elementwise_op
 def sqrt(input: Tensor) -> Tensor:
     result = pointwise(np.sqrt, input)
     if node := record("SqrtBackward0", result, input):
@@ -114,7 +113,7 @@ def sqrt_(input: Tensor) -> Tensor:
     return write(input, sqrt)
 
 
-@op
+@elementwise_op
 def rsqrt(input: Tensor) -> Tensor:
     result = pointwise(lambda x: 1 / np.sqrt(x), input)
     if node := record("RsqrtBackward0", result, input):
@@ -127,7 +126,7 @@ def rsqrt_(input: Tensor) -> Tensor:
     return write(input, rsqrt)
 
 
-@op
+@elementwise_op
 def sin(input: Tensor) -> Tensor:
     result = pointwise(np.sin, input)
     if node := record("SinBackward0", result, input):
@@ -140,7 +139,7 @@ def sin_(input: Tensor) -> Tensor:
     return write(input, sin)
 
 
-@op
+@elementwise_op
 def cos(input: Tensor) -> Tensor:
     result = pointwise(np.cos, input)
     if node := record("CosBackward0", result, input):
@@ -153,7 +152,7 @@ def cos_(input: Tensor) -> Tensor:
     return write(input, cos)
 
 
-@op
+@elementwise_op
 def tan(input: Tensor) -> Tensor:
     result = pointwise(np.tan, input)
     if node := record("TanBackward0", result, input):
@@ -166,7 +165,7 @@ def tan_(input: Tensor) -> Tensor:
     return write(input, tan)
 
 
-@op
+@elementwise_op
 def asin(input: Tensor) -> Tensor:
     result = pointwise(np.arcsin, input)
     if node := record("AsinBackward0", result, input):
@@ -174,7 +173,7 @@ def asin(input: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def acos(input: Tensor) -> Tensor:
     result = pointwise(np.arccos, input)
     if node := record("AcosBackward0", result, input):
@@ -182,7 +181,7 @@ def acos(input: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def atan(input: Tensor) -> Tensor:
     result = pointwise(np.arctan, input)
     if node := record("AtanBackward0", result, input):
@@ -190,7 +189,7 @@ def atan(input: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def sinh(input: Tensor) -> Tensor:
     result = pointwise(np.sinh, input)
     if node := record("SinhBackward0", result, input):
@@ -198,7 +197,7 @@ def sinh(input: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def cosh(input: Tensor) -> Tensor:
     result = pointwise(np.cosh, input)
     if node := record("CoshBackward0", result, input):
@@ -206,7 +205,7 @@ def cosh(input: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def tanh(input: Tensor) -> Tensor:
     result = pointwise(np.tanh, input)
     if node := record("TanhBackward0", result, input):
@@ -219,7 +218,7 @@ def tanh_(input: Tensor) -> Tensor:
     return write(input, tanh)
 
 
-@op
+@elementwise_op
 def sigmoid(input: Tensor) -> Tensor:
     result = pointwise(lambda x: 1 / (1 + np.exp(-x)), input)
     if node := record("SigmoidBackward0", result, input):
@@ -232,7 +231,7 @@ def sigmoid_(input: Tensor) -> Tensor:
     return write(input, sigmoid)
 
 
-@op
+@elementwise_op
 def erf(input: Tensor) -> Tensor:
     result = pointwise(_erf, input)
     if node := record("ErfBackward0", result, input):
@@ -245,7 +244,7 @@ def erf_(input: Tensor) -> Tensor:
     return write(input, erf)
 
 
-@op
+@elementwise_op
 def atan2(input: Tensor, other: Tensor) -> Tensor:
     def over_radius(value: Tensor, y: Tensor, x: Tensor) -> Tensor:
         squared = y * y + x * x
@@ -258,7 +257,7 @@ def atan2(input: Tensor, other: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def relu(input: Tensor) -> Tensor:
     if input._array.dtype.kind == "b":
         raise RuntimeError("Boolean inputs not supported for relu. Use .float() first.")
@@ -273,7 +272,7 @@ def relu_(input: Tensor) -> Tensor:
     return write(input, relu)
 
 
-@op
+@elementwise_op
 def abs(input: Tensor) -> Tensor:
     if input._array.dtype.kind == "b":
         raise not_for_dtype("abs", input.dtype)
@@ -288,7 +287,7 @@ def abs_(input: Tensor) -> Tensor:
     return write(input, abs)
 
 
-@op
+@elementwise_op
 def frac(input: Tensor) -> Tensor:
     check_floating("frac", input)
     result = pointwise(lambda x: x - np.trunc(x), input)
@@ -297,7 +296,7 @@ def frac(input: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def nan_to_num(
     input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
@@ -307,7 +306,7 @@ def nan_to_num(
     return result
 
 
-@op
+@elementwise_op
 def sign(input: Tensor) -> Tensor:
     if input._array.dtype.kind == "b":
         return input.clone()
@@ -319,7 +318,7 @@ def sign_(input: Tensor) -> Tensor:
     return write(input, sign)
 
 
-@op
+@elementwise_op
 def floor(input: Tensor) -> Tensor:
     return _rounded("FloorBackward0", np.floor, input)
 
@@ -329,7 +328,7 @@ def floor_(input: Tensor) -> Tensor:
     return write(input, floor)
 
 
-@op
+@elementwise_op
 def ceil(input: Tensor) -> Tensor:
     return _rounded("CeilBackward0", np.ceil, input)
 
@@ -339,7 +338,7 @@ def ceil_(input: Tensor) -> Tensor:
     return write(input, ceil)
 
 
-@op
+@elementwise_op
 def trunc(input: Tensor) -> Tensor:
     return _rounded("TruncBackward0", np.trunc, input)
 
@@ -349,7 +348,7 @@ def trunc_(input: Tensor) -> Tensor:
     return write(input, trunc)
 
 
-@op
+@elementwise_op
 def round(input: Tensor, *, decimals: int | None = None) -> Tensor:
     """Halves go to the even neighbour.
 
@@ -369,10 +368,8 @@ def round_(input: Tensor, *, decimals: int | None = None) -> Tensor:
 
 
 def _where_positive(grad: Tensor, output: Tensor) -> Tensor:
-    """The derivative of relu. It depends on relu's output, with a slope of 0, so second derivatives exist."""
-    if not mode.recording:
-        return keep(grad, output._array != 0)
-    result = keep(grad.detach(), output._array != 0)
+    """`grad` where relu let its input through, and 0 elsewhere. As in PyTorch, this is an operation too."""
+    result = keep(grad._detached(), output._array != 0)
     if node := record("ThresholdBackwardBackward0", result, grad, output):
         node.derivative(grad, _where_positive, output)
         node.derivative(output, no_slope)

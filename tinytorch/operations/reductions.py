@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import LARGE, Array, check_allocation, copy_of, quietly, row_major
+from tinytorch.core.arrays import copy_of, quietly, reduce, total
 from tinytorch.core.dtypes import dtype
 from tinytorch.core.shapes import Dims, Shape, broadcasts_to, read_ints, replaced, wrap_dim, wrap_dims
 from tinytorch.graph.node import named, record
@@ -31,29 +31,11 @@ def reduced_dims(input: Tensor, dim: Dims | None) -> Shape:
     return dims if dims and ndim else tuple(range(ndim))
 
 
-def reduce(function: np.ufunc, array: Array, dims: Shape, keepdim: bool, kind: Any = None) -> Array:
-    if array.size > LARGE:
-        check_allocation([size for dim, size in enumerate(array.shape) if dim not in dims], array.itemsize)
-    return row_major(quietly(function.reduce, array, dims, kind, None, keepdim))
-
-
 def with_dims_kept(reduced: Tensor, shape: Shape, dims: Shape) -> Tensor:
     """Put the reduced dimensions back with size 1, so that the result broadcasts against the input."""
     if reduced._array.ndim in (0, len(shape)):
         return reduced
     return reduced.reshape([1 if dim in dims else size for dim, size in enumerate(shape)])
-
-
-def _total(array: Array, dims: Shape, keepdim: bool, divisor: int = 1) -> Array:
-    # Down a column NumPy adds one number after another, and in a long column the rounding errors pile up.
-    is_long = (
-        array.size > 4096 and len(dims) < array.ndim and math.prod([array.shape[d] for d in dims]) > 4096
-    )
-    is_rough = array.dtype == np.float16 or (is_long and array.dtype == np.float32)
-    total = reduce(np.add, array, dims, keepdim, np.float64 if is_rough else array.dtype)
-    if divisor != 1:
-        total = np.asarray(quietly(np.true_divide, total, divisor))
-    return copy_of(total, array.dtype) if is_rough else total
 
 
 def _widened(input: Tensor, kind: dtype | None) -> Tensor:
@@ -73,7 +55,7 @@ def sum(
     """
     input = _widened(input, dtype)
     shape, dims = input._array.shape, reduced_dims(input, dim)
-    result = input._new(_total(input._array, dims, keepdim))
+    result = input._new(quietly(total, input._array, dims, keepdim))
     if node := record("SumBackward0" if dim is None else "SumBackward1", result, input):
         node.derivative(input, lambda grad: with_dims_kept(grad, shape, dims).expand(shape))
     return result
@@ -92,7 +74,7 @@ def mean(
         )
     shape, dims = input._array.shape, reduced_dims(input, dim)
     count = math.prod([shape[d] for d in dims])
-    result = input._new(_total(input._array, dims, keepdim, count))
+    result = input._new(quietly(total, input._array, dims, keepdim, count))
     if node := record("MeanBackward0" if dim is None else "MeanBackward1", result, input):
         node.derivative(input, lambda grad: with_dims_kept(grad, shape, dims).expand(shape) / count)
     return result

@@ -6,48 +6,27 @@ Each finds positions first and then picks the elements there, so the gradient fl
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from tinytorch import return_types
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import Array, check_allocation, row_major
+from tinytorch.core.arrays import Array, check_allocation, reduce, row_major
 from tinytorch.core.shapes import Dims, wrap_dim
 from tinytorch.graph.node import named, record
 from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.writes import keep
 from tinytorch.operations._signature import not_for_dtype, op
 from tinytorch.operations.arithmetic import no_derivative
 from tinytorch.operations.gather import along
 from tinytorch.operations.indexing import take_at
-from tinytorch.operations.reductions import reduce, reduced_dims, with_dims_kept
+from tinytorch.operations.reductions import reduced_dims, with_dims_kept
 from tinytorch.operations.where import maximum, minimum
+from tinytorch.return_types import ValuesAndIndices
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
-
-
-class ValuesAndIndices(NamedTuple):
-    values: Tensor
-    indices: Tensor
-
-    def __repr__(self) -> str:
-        name = type(self).__name__.lower()
-        return f"torch.return_types.{name}(\nvalues={self.values!r},\nindices={self.indices!r})"
-
-
-class Max(ValuesAndIndices): ...
-
-
-class Min(ValuesAndIndices): ...
-
-
-class Median(ValuesAndIndices): ...
-
-
-class Sort(ValuesAndIndices): ...
-
-
-class TopK(ValuesAndIndices): ...
 
 
 @overload
@@ -67,7 +46,9 @@ def max(
         return maximum(input, second)
     if not isinstance(dim, int):
         return _extreme("MaxBackward1", np.maximum, input, None, keepdim)
-    return _found(Max, "MaxBackward0", input, dim, _position("max", np.argmax, input, dim, keepdim))
+    return _found(
+        return_types.max, "MaxBackward0", input, dim, _position("max", np.argmax, input, dim, keepdim)
+    )
 
 
 @overload
@@ -82,7 +63,9 @@ def min(
         return minimum(input, second)
     if not isinstance(dim, int):
         return _extreme("MinBackward1", np.minimum, input, None, keepdim)
-    return _found(Min, "MinBackward0", input, dim, _position("min", np.argmin, input, dim, keepdim))
+    return _found(
+        return_types.min, "MinBackward0", input, dim, _position("min", np.argmin, input, dim, keepdim)
+    )
 
 
 @op
@@ -120,7 +103,13 @@ def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     if input.dtype is dtypes.bool_:
         raise not_for_dtype("median", input.dtype)
     if dim is not None:
-        return _found(Median, "MedianBackward1", input, dim, _position("median", middle, input, dim, keepdim))
+        return _found(
+            return_types.median,
+            "MedianBackward1",
+            input,
+            dim,
+            _position("median", middle, input, dim, keepdim),
+        )
     if not input.numel():
         return input._new(np.array(np.nan if input.is_floating_point() else 0, input._array.dtype))
     value = input._array.ravel()[middle(input._array, None, False)]
@@ -130,7 +119,7 @@ def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
 @op
 def sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> ValuesAndIndices:
     """Equal elements always keep their order, so `stable` holds whether or not it is asked for."""
-    return _found(Sort, "SortBackward0", input, dim, argsort(input, dim, descending))
+    return _found(return_types.sort, "SortBackward0", input, dim, argsort(input, dim, descending))
 
 
 @op
@@ -153,7 +142,13 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
         raise RuntimeError(
             f"selected index k out of range: k is {k}, but there are {size} elements to choose from."
         )
-    return _found(TopK, "TopkBackward0", input, dim, order.narrow(dim, 0, k).clone() if input.ndim else order)
+    return _found(
+        return_types.topk,
+        "TopkBackward0",
+        input,
+        dim,
+        order.narrow(dim, 0, k).clone() if input.ndim else order,
+    )
 
 
 @op
@@ -233,7 +228,7 @@ def _found(
     values = (
         take_at(input, along(indices, wrap_dim(dim, input.ndim), input.ndim)) if input.ndim else input.clone()
     )
-    return kind(named(name, values), indices)
+    return kind((named(name, values), indices))
 
 
 def _extreme(name: str, function: np.ufunc, input: Tensor, dim: Dims | None, keepdim: bool) -> Tensor:
@@ -245,7 +240,9 @@ def _extreme(name: str, function: np.ufunc, input: Tensor, dim: Dims | None, kee
 def _shared_among_ties(name: str, input: Tensor, result: Tensor, dims: tuple[int, ...]) -> Tensor:
     def share(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
         chosen = (input == with_dims_kept(result.detach(), input.shape, dims)) | input.isnan()
-        return with_dims_kept(grad, input.shape, dims) / chosen.sum(dims, True) * chosen
+        shares = with_dims_kept(grad, input.shape, dims) / chosen.sum(dims, True)
+        # As in PyTorch, only amax and amin let a NaN or inf reach the elements that were not chosen.
+        return shares * chosen if name.startswith("Am") else keep(shares, chosen._array)
 
     if node := record(name, result, input):
         node.derivative(input, share, input, result)

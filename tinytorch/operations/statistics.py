@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tinytorch.core.arrays import Array, row_major
+from tinytorch.core.arrays import Array, row_major, total
 from tinytorch.core.dtypes import dtype
 from tinytorch.core.shapes import Dims, Shape
 from tinytorch.core.source import warn
 from tinytorch.graph.node import named, record
 from tinytorch.graph.writes import keep
+from tinytorch.operations import _kernels
 from tinytorch.operations._elementwise import pointwise
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import check_floating, op
 from tinytorch.operations.reductions import reduced_dims, with_dims_kept
 
@@ -120,8 +122,8 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     def kernel(x: Array) -> Any:
         peak = np.max(x, dims, keepdims=True, initial=-np.inf)
         peak = np.where(np.isinf(peak), 0, peak)
-        total = np.log(np.sum(np.exp(x - peak), dims, keepdims=True)) + peak
-        return row_major(total if keepdim else np.squeeze(total, dims))
+        logs = np.log(total(np.exp(x - peak), dims, keepdim=True)) + peak
+        return row_major(logs if keepdim else np.squeeze(logs, dims))
 
     def slope(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
         return with_dims_kept(grad, shape, dims) * (input - with_dims_kept(result, shape, dims)).exp()
@@ -143,7 +145,7 @@ def softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
 
     def kernel(x: Array) -> Any:
         powers = np.exp(_below_peak(x, dims))
-        return powers / np.add.reduce(powers, dims, keepdims=True)
+        return powers / total(powers, dims, keepdim=True)
 
     result = pointwise(kernel, input)
     if node := record("SoftmaxBackward0", result, input):
@@ -157,12 +159,17 @@ def log_softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
 
     def kernel(x: Array) -> Any:
         shifted = _below_peak(x, dims)
-        return shifted - np.log(np.add.reduce(np.exp(shifted), dims, keepdims=True))
+        return shifted - np.log(total(np.exp(shifted), dims, keepdim=True))
 
     result = pointwise(kernel, input)
     if node := record("LogSoftmaxBackward0", result, input):
-        node.derivative(input, lambda grad, result: grad - result.exp() * grad.sum(dim, True), result)
+        node.derivative(input, lambda grad, result: _log_softmax_slope(grad, result, dims), result)
     return result
+
+
+@fused(_kernels.log_softmax_slope)
+def _log_softmax_slope(grad: Tensor, result: Tensor, dims: Shape) -> Tensor:
+    return grad - result.exp() * grad.sum(dims, True)
 
 
 def _scores(name: str, input: Tensor, dim: int, kind: dtype | None) -> tuple[Tensor, Shape]:

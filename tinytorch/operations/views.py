@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tinytorch.core import dtypes
 from tinytorch.core.arrays import allocate
+from tinytorch.core.dtypes import dtype
 from tinytorch.core.shapes import (
     Dims,
     Shape,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 
 @op
-def view(input: Tensor, *shape: Any, size: Dims | None = None, dtype: dtypes.dtype | None = None) -> Tensor:
+def view(input: Tensor, *shape: Any, size: Dims | None = None, dtype: dtype | None = None) -> Tensor:
     """The same elements in the same order under another shape, if strides can express that.
 
     >>> torch.arange(6).view(2, -1).stride()

@@ -15,13 +15,13 @@ from tinytorch.graph.node import record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import keep, write
 from tinytorch.operations._elementwise import combine, elementwise, number_as, result_type
-from tinytorch.operations._signature import op
+from tinytorch.operations._signature import elementwise_op, op
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Operand, Tensor
 
 
-@op
+@elementwise_op
 def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Any:
     """Take `input` where `condition` holds and `other` elsewhere. With one argument: where it holds.
 
@@ -57,7 +57,7 @@ def where_method(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     if mask.dtype is not dtypes.bool_:
         raise RuntimeError(
@@ -82,7 +82,7 @@ def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     return write(input, masked_fill, mask, value)
 
 
-@op
+@elementwise_op
 def maximum(input: Tensor, other: Tensor) -> Tensor:
     result = elementwise(np.maximum, input, other)
     if node := record("MaximumBackward0", result, input, other):
@@ -91,7 +91,7 @@ def maximum(input: Tensor, other: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def minimum(input: Tensor, other: Tensor) -> Tensor:
     result = elementwise(np.minimum, input, other)
     if node := record("MinimumBackward0", result, input, other):
@@ -100,7 +100,7 @@ def minimum(input: Tensor, other: Tensor) -> Tensor:
     return result
 
 
-@op
+@elementwise_op
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Limit every element to a range. An element on the very edge still gets its gradient."""
     has_tensor = isinstance(min, TensorBase) or isinstance(max, TensorBase)
@@ -112,7 +112,7 @@ def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None
     return write(input, clamp, min, max)
 
 
-@op
+@elementwise_op
 def clamp_min(input: Tensor, min: Operand) -> Tensor:
     return _clamped(f"ClampMinBackward{int(isinstance(min, TensorBase))}", input, min, None)
 
@@ -122,7 +122,7 @@ def clamp_min_(input: Tensor, min: Operand) -> Tensor:
     return write(input, clamp_min, min)
 
 
-@op
+@elementwise_op
 def clamp_max(input: Tensor, max: Operand) -> Tensor:
     return _clamped(f"ClampMaxBackward{int(isinstance(max, TensorBase))}", input, None, max)
 

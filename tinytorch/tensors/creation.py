@@ -16,10 +16,11 @@ from tinytorch.core.exact_math import fma
 from tinytorch.core.shapes import Dims, Shape, read_ints
 from tinytorch.core.source import warn
 from tinytorch.core.strides import memory_format
+from tinytorch.graph.tensor_base import wrap
 from tinytorch.operations._signature import not_for_dtype, op
 from tinytorch.tensors.factory import Options, array_from_data, dtype_from, filled, finish
 from tinytorch.tensors.sparse import sparse_zeros
-from tinytorch.tensors.tensor import Tensor, wrap
+from tinytorch.tensors.tensor import Tensor
 
 
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:

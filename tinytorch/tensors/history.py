@@ -10,9 +10,9 @@ import numpy as np
 
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import warn
-from tinytorch.core.versions import new_counter
+from tinytorch.core.versions import VersionCounter
 from tinytorch.graph import passes
-from tinytorch.graph.aliasing import refresh
+from tinytorch.graph.aliasing import current_node
 from tinytorch.graph.node import Node, node_of
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.operations._signature import op
@@ -59,13 +59,8 @@ def backward(
 
 
 def grad_fn(tensor: Tensor) -> Node | None:
-    if tensor._view is not None:
-        refresh(tensor)
-    return tensor._node and tensor._node.shown()
-
-
-def requires_grad(tensor: Tensor) -> bool:
-    return tensor._requires_grad or (tensor._view is not None and tensor._view.base._requires_grad)
+    node = current_node(tensor)
+    return node and node.shown()
 
 
 def set_requires_grad(tensor: Tensor, requires_grad: bool) -> None:
@@ -107,7 +102,7 @@ def get_grad(tensor: Tensor) -> Any:
 
 def set_grad(tensor: Tensor, grad: Any) -> None:
     if grad is not None:
-        if not isinstance(grad, TensorBase):
+        if not isinstance(grad, tensor._tensor_class):
             raise TypeError(f"assigned grad expected to be a Tensor or None but got {type(grad).__name__}.")
         if grad is tensor:
             raise RuntimeError("can't assign a tensor as its own grad.")
@@ -130,7 +125,7 @@ def own_copy_of(tensor: Tensor, grad: Tensor) -> Tensor:
 
 def retain_grad(tensor: Tensor) -> None:
     """Have backward fill in `.grad` here too, although this is not a leaf."""
-    if not requires_grad(tensor):
+    if not tensor.requires_grad:
         raise RuntimeError(
             "can't retain_grad on Tensor that has requires_grad=False: no gradient will reach it."
         )
@@ -162,8 +157,6 @@ def detach(input: Tensor) -> Tensor:
 def detach_(input: Tensor) -> Tensor:
     if input._view is not None:
         raise RuntimeError("Can't detach views in-place. Use detach() instead.")
-    if input._node is not None and input._node.retained:
-        input._node.retained.pop(input._output, None)
     input._node, input._output, input._requires_grad = None, 0, False
     return input
 
@@ -185,9 +178,9 @@ def set_data(tensor: Tensor, data: Tensor) -> None:
                 "data set to a tensor that requires gradients must be floating point or complex dtype."
             )
         if tensor._accumulator is not None:
-            tensor._accumulator.results[0] = (new.shape, new.dtype, data._device)
+            tensor._accumulator.results[0] = data._form()
     tensor._array, tensor._storage, tensor._offset = new, data._storage, data._offset
     tensor._device = data._device
     tensor._view = None
     if tensor._counter.is_inference and not data._counter.is_inference:
-        tensor._counter = new_counter()
+        tensor._counter = VersionCounter()

@@ -6,8 +6,9 @@ from typing import Any
 
 from tinytorch.core import dtypes
 from tinytorch.core.devices import CPU, SIMULATOR_HINT, gpus, resolve
+from tinytorch.graph.tensor_base import wrap
 from tinytorch.tensors.factory import legacy_array
-from tinytorch.tensors.tensor import Tensor, wrap
+from tinytorch.tensors.tensor import Tensor
 
 
 class TensorType(type):

@@ -13,12 +13,13 @@ from tinytorch.core.generator import Stream, default_stream
 from tinytorch.core.shapes import Dims, broadcast_shapes, read_ints
 from tinytorch.core.strides import memory_format
 from tinytorch.graph.node import record
+from tinytorch.graph.tensor_base import wrap
 from tinytorch.operations._signature import op
 from tinytorch.operations.arithmetic import no_slope
 from tinytorch.operations.sampling import stream_of
 from tinytorch.tensors.creation import blank, blank_like
 from tinytorch.tensors.factory import Options, dtype_from, finish, unwritten
-from tinytorch.tensors.tensor import Operand, Tensor, wrap
+from tinytorch.tensors.tensor import Operand, Tensor
 
 
 class Generator:

@@ -15,14 +15,16 @@ import numpy as np
 from tinytorch.core import dtypes, strides
 from tinytorch.core.arrays import check_not_negative
 from tinytorch.core.devices import DeviceLike
+from tinytorch.core.dtypes import dtype
 from tinytorch.core.shapes import Shape, Size, read_ints
 from tinytorch.core.source import warn
-from tinytorch.core.versions import new_counter
+from tinytorch.core.versions import VersionCounter
+from tinytorch.graph.tensor_base import wrap
 from tinytorch.operations._data import read_data
 from tinytorch.operations._signature import op
 from tinytorch.tensors import printing
 from tinytorch.tensors.factory import Options
-from tinytorch.tensors.tensor import Tensor, wrap
+from tinytorch.tensors.tensor import Tensor
 
 
 def _refuse(what: str) -> NoReturn:
@@ -131,7 +133,7 @@ def _sparse(coordinates: Tensor, entries: Tensor, shape: Shape, is_coalesced: bo
         _refuse("gradients or GPUs for them")
     tensor = object.__new__(SparseTensor)
     tensor._coordinates, tensor._entries, tensor._shape = coordinates, entries, Size(shape)
-    tensor._is_coalesced, tensor._device, tensor._counter = is_coalesced, entries._device, new_counter()
+    tensor._is_coalesced, tensor._device, tensor._counter = is_coalesced, entries._device, VersionCounter()
     tensor._requires_grad, tensor._node, tensor._view, tensor._grad = False, None, None, None
     return tensor
 
@@ -155,7 +157,7 @@ def sparse_coo_tensor(
     values: Any,
     size: Sequence[int] | None = None,
     *,
-    dtype: dtypes.dtype | None = None,
+    dtype: dtype | None = None,
     device: DeviceLike | None = None,
     requires_grad: bool = False,
     check_invariants: bool | None = None,

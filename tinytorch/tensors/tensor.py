@@ -12,16 +12,14 @@ from collections.abc import Iterator
 from typing import Any, overload
 
 import numpy as np
-from numpy import ndarray
 
 from tinytorch.core import arrays, devices, dtypes, strides
 from tinytorch.core.arrays import Array
 from tinytorch.core.devices import CPU
 from tinytorch.core.shapes import Shape, Size, wrap_dim
-from tinytorch.core.versions import new_counter
 from tinytorch.graph import aliasing
 from tinytorch.graph.node import Node
-from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.tensor_base import TensorBase, wrap
 from tinytorch.operations import (
     arithmetic,
     comparison,
@@ -41,20 +39,6 @@ from tinytorch.operations import (
     where,
 )
 from tinytorch.tensors import factory, history, operators, printing, storages
-
-_blank = object.__new__
-
-
-def wrap(array: Array, device: devices.device = CPU, kind: type[Tensor] | None = None) -> Tensor:
-    """A new leaf over `array`. Every tensor starts here."""
-    tensor = _blank(kind or Tensor)
-    tensor._array = array if type(array) is ndarray else np.asarray(array)  # NumPy returns 0-d as a scalar
-    tensor._device = device
-    tensor._counter = new_counter()
-    tensor._offset = tensor._output = 0
-    tensor._requires_grad = False
-    tensor._storage = tensor._view = tensor._node = tensor._grad = tensor._accumulator = None
-    return tensor
 
 
 class Tensor(TensorBase):
@@ -88,27 +72,10 @@ class Tensor(TensorBase):
 
     # For the engine
 
-    def _new(self, array: Array, *others: Tensor) -> Tensor:
-        """A result computed from this tensor and `others`, on the device that they must share."""
-        if others:
-            self._check_same_device(*others)
-        return wrap(array, self._device)
-
-    def _check_same_device(self, *others: Tensor) -> None:
-        for other in others:
-            if other._device is not self._device:
-                raise devices.mixed_devices(self._device, other._device)
-
-    def _detached(self, kind: type[Tensor] | None = None) -> Tensor:
-        """The same memory and version counter, with no history."""
-        alias = wrap(self._array, self._device, kind)
-        alias._storage, alias._offset, alias._counter = self._storage, self._offset, self._counter
-        return alias
-
     _converted = conversion.converted
     _own_copy_of = history.own_copy_of
     _receive = fill.receive
-    _refresh = aliasing.refresh
+    _current_node = aliasing.current_node
 
     # What it holds, and how
 
@@ -209,7 +176,8 @@ class Tensor(TensorBase):
 
     @property
     def requires_grad(self) -> bool:
-        return history.requires_grad(self)
+        # A view follows its base, which may have been given a history since the view was taken.
+        return self._requires_grad or (self._view is not None and self._view.base._requires_grad)
 
     @requires_grad.setter
     def requires_grad(self, requires_grad: bool) -> None:

@@ -1,5 +1,6 @@
 """What there is to say about a node, as text. Text does not change when the tensors later do."""
 
+import inspect
 import linecache
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -111,7 +112,7 @@ def saved_values(node: Node, names: Names) -> tuple[Kept, ...]:
 
 def arguments(edge: Edge) -> list[tuple[str, Saved]]:
     """The values saved for an edge, with the names that its formula gives them."""
-    code = getattr(edge.formula, "__code__", None)
+    code = getattr(edge.formula and inspect.unwrap(edge.formula), "__code__", None)
     roles = code.co_varnames[1 : code.co_argcount] if code else ()
     return list(zip(roles, edge.saved, strict=False))
 

@@ -3,6 +3,7 @@
 import ast
 import copy
 import functools
+import inspect
 import linecache
 import re
 from types import CodeType
@@ -18,10 +19,11 @@ _SPELT_OUT = {"_twice": "grad * (2 * input)"}
 
 def rule_of(edge: Edge, names: Names) -> str:
     """As in `grad * b`, or "" if the formula is more than one expression."""
-    code = getattr(edge.formula, "__code__", None)
+    formula: Any = edge.formula and inspect.unwrap(edge.formula)
+    code = getattr(formula, "__code__", None)
     if code is None or (body := _body(code)) is None:
         return ""
-    cells = (cell.cell_contents for cell in edge.formula.__closure__ or ())
+    cells = (cell.cell_contents for cell in formula.__closure__ or ())
     known = {name: value for name, value in zip(code.co_freevars, cells, strict=True) if _is_plain(value)}
     renamed = {}
     for role, saved in arguments(edge):

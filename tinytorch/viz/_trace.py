@@ -149,6 +149,7 @@ def _local_derivative(
     wanted = {node.edges[position].node}
     uneven = grad._new(np.linspace(2, 3, grad.numel(), dtype=grad._array.dtype).reshape(grad.shape))
     local, response = (node.run([probe], wanted)[position] for probe in (grad.new_ones(grad.shape), uneven))
+    assert local is not None and response is not None
     multiplies = grad.numel() == 1 or local.shape == grad.shape
     with np.errstate(all="ignore"):
         factor = uneven._array.reshape(()) if grad.numel() == 1 else uneven._array

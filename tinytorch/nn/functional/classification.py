@@ -7,17 +7,17 @@ a confident mistake, just when the gradient matters most.
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import LARGE, Array, allocate, quietly
-from tinytorch.core.grad_mode import mode
-from tinytorch.graph.node import named, node_of, record
+from tinytorch.core.arrays import Array, quietly
+from tinytorch.core.shapes import Shape
+from tinytorch.graph.node import named, record
+from tinytorch.nn.functional import _kernels
 from tinytorch.nn.functional._checks import check_alike
 from tinytorch.nn.functional._reduction import Legacy, read_reduction
-from tinytorch.nn.functional.lookup import one_hot
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor
 
@@ -46,9 +46,6 @@ def cross_entropy(
         if ignore_index >= 0:
             raise RuntimeError("ignore_index is not supported for floating point target.")
         return _against_probabilities(input, target, weight, dim, reduction, label_smoothing)
-    is_default = weight is None and reduction == "mean" and not label_smoothing and ignore_index < 0
-    if is_default and _is_plain(input, target):
-        return _in_one_step(input, target)
     log_chances = input.log_softmax(dim)
     loss = _against_classes(log_chances, target, weight, ignore_index, reduction)
     if label_smoothing <= 0:
@@ -61,49 +58,6 @@ def cross_entropy(
     elif reduction == "sum":
         spread = spread.sum()
     return (1 - label_smoothing) * loss + label_smoothing * spread
-
-
-def _is_plain(input: Tensor, target: Tensor) -> bool:
-    """Rows of scores, each with a class number that counts."""
-    x, classes = input._array, target._array
-    if x.ndim != 2 or classes.shape != x.shape[:1] or input._device is not target._device:
-        return False
-    is_usual = x.dtype.char in "fd" and classes.dtype == np.int64 and 0 < x.size < LARGE
-    return is_usual and not _any_outside(classes, x.shape[1])
-
-
-def _in_one_step(input: Tensor, target: Tensor) -> Tensor:
-    """One node for the usual case. The gradient is the probabilities, less 1 at the right class."""
-    shape: tuple[int, ...] = input._array.shape
-    count, classes = shape
-    # The work is done with one row for each class, since NumPy is quickest along long rows.
-    right = target._array * count + np.arange(count)  # where the right classes are, in that layout
-
-    def kernel(x: Array) -> tuple[Array, Any]:
-        shifted = x.T.copy()
-        shifted -= np.maximum.reduce(shifted)
-        shifted -= np.log(np.add.reduce(np.exp(shifted)))
-        return shifted.T, np.array(-sum(shifted.take(right).tolist()) / count, x.dtype)
-
-    def slopes(log_chances: Array, grad: float) -> Array:
-        chances: Array = np.exp(log_chances.T)
-        chances.ravel()[right] -= 1
-        chances *= grad / count
-        return chances.T.copy()
-
-    def derivative(grad: Tensor, log_chances: Tensor, target: Tensor) -> Tensor:
-        if mode.recording:
-            return (log_chances.softmax(1) - one_hot(target, classes)) * (grad / count)
-        return grad._new(quietly(slopes, log_chances._array, grad._array.item()))
-
-    values, loss = quietly(kernel, input._array)
-    result = input._new(loss)
-    if node := record("NllLossBackward0", result, input):
-        # The input may be overwritten before backward. These have the same softmax, so they stand in for it.
-        stand_in = input._new(values)
-        stand_in._node, stand_in._output, stand_in._requires_grad = node_of(input), input._output, True
-        node.derivative(input, derivative, stand_in, target)
-    return result
 
 
 def _against_probabilities(
@@ -216,7 +170,7 @@ def _pick(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: in
     if weight is not None and weight.requires_grad and input.requires_grad:
         raise RuntimeError("nll_loss is not differentiable with respect to argument 'weight'. Detach it.")
     factors = kind.type(-1) if weight is None else -weight._array[classes]
-    total = 1 if reduction != "mean" else len(rows) if weight is None else -factors.sum()
+    total = 1 if reduction != "mean" else len(rows) if weight is None else -factors.sum(dtype=np.float64)
 
     def kernel(x: Array) -> Array:
         picked: Array = x[rows, classes] * factors
@@ -226,15 +180,18 @@ def _pick(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: in
         losses[rows] = picked
         return losses
 
-    def derivative(grad: Tensor, target: Tensor) -> Tensor:
-        slopes = allocate(shape, kind)
-        slopes[rows, classes] = quietly(np.divide, factors, np.float64(total))
-        return grad._new(slopes) * (grad[:, None] if reduction == "none" else grad)
-
     result = input._new(quietly(kernel, input._array))
     if node := record("NllLossBackward0", result, input):
-        node.derivative(input, derivative, target)
+        slopes = quietly(lambda: np.asarray(factors / np.float64(total), kind))
+        node.derivative(input, lambda grad, _: _at_picks(grad, slopes, rows, classes, shape), target)
     return result
+
+
+@fused(_kernels.at_picks)
+def _at_picks(grad: Tensor, slopes: Array, rows: Array, classes: Array, shape: Shape) -> Tensor:
+    """Only the entries that were picked get a gradient. An ignored row gets 0, even if `grad` is NaN."""
+    picks = grad._new(rows), grad._new(classes)
+    return grad.new_zeros(shape).index_put(picks, (grad[picks[0]] if grad.ndim else grad) * grad._new(slopes))
 
 
 def _any_outside(classes: Array, count: int) -> bool:

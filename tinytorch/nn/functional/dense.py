@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
-import numpy as np
-
-from tinytorch.core.arrays import LARGE, Array, check_allocation, quietly
-from tinytorch.core.grad_mode import mode
+from tinytorch.core.arrays import LARGE, check_allocation, quietly
 from tinytorch.graph.node import record
+from tinytorch.nn.functional import _kernels
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import op
 from tinytorch.operations.matmul import inner_sizes_differ
+from tinytorch.operations.views import alias
 from tinytorch.tensors import Tensor
 
 
@@ -27,17 +26,18 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return _composed(input, weight, bias)
     b = bias._array
     is_plain = x.dtype is w.dtype is b.dtype and input._device is weight._device is bias._device
-    if not is_plain or b.ndim != 1 or len(b) != len(w) or x.dtype.kind != "f":
+    if not is_plain or b.ndim != 1 or len(b) != len(w) or x.dtype.char not in "fd":
         return _fitted(bias, input @ weight.t()).addmm(input, weight.t())
     if len(x) * len(w) > LARGE:
         check_allocation((len(x), len(w)), x.itemsize)
     try:
-        result = input._new(quietly(_kernel, x, w, b))
+        result = input._new(quietly(_kernels.linear, x, w, b))
     except ValueError:
         raise inner_sizes_differ(x.shape, w.shape[::-1]) from None
     if node := record("AddmmBackward0", result, input, weight, bias):
         node.derivative(bias, _for_bias)
-        node.derivative(input, _for_input, weight)  # so the weight is saved only if the input learns
+        # PyTorch saves a view of the weight, which `weight.data = ...` leaves as it was.
+        node.derivative(input, _for_input, alias(weight) if input.requires_grad else weight)
         node.derivative(weight, _for_weight, input)
     return result
 
@@ -55,30 +55,19 @@ def _composed(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return result if bias is None else result + _fitted(bias, result)
 
 
-def _times(a: Array, b: Array) -> Any:
-    """`dot` starts sooner than `@`, but takes a 1×1 matrix for a scale, and a scale of 0 hides a NaN."""
-    return a.dot(b) if a.size > 1 and b.size > 1 else a @ b
-
-
-def _kernel(x: Array, w: Array, b: Array) -> Array:
-    result: Array = _times(x, w.T)
-    result += b
-    return result
-
-
-# Unless a second derivative is wanted, these work on the bare arrays, which is faster.
-
-
+@fused(_kernels.linear_bias)
 def _for_bias(grad: Tensor) -> Tensor:
-    return grad.sum(0) if mode.recording else grad._new(quietly(np.add.reduce, grad._array))
+    return grad.sum(0)
 
 
+@fused(_kernels.linear_input)
 def _for_input(grad: Tensor, weight: Tensor) -> Tensor:
-    return grad @ weight if mode.recording else grad._new(quietly(_times, grad._array, weight._array))
+    return grad @ weight
 
 
+@fused(_kernels.linear_weight)
 def _for_weight(grad: Tensor, input: Tensor) -> Tensor:
-    return grad.t() @ input if mode.recording else grad._new(quietly(_times, grad._array.T, input._array))
+    return grad.t() @ input
 
 
 def _fitted(bias: Tensor, product: Tensor) -> Tensor:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import functools
-from typing import Any
-
-import numpy as np
-
-from tinytorch.core.arrays import LARGE, Array, quietly
-from tinytorch.core.grad_mode import mode
+from tinytorch.core.arrays import LARGE, quietly
 from tinytorch.core.source import warn
 from tinytorch.graph.node import named, record
+from tinytorch.nn.functional import _kernels
 from tinytorch.nn.functional._reduction import Legacy, read_reduction, reduced
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor, result_type
 
@@ -35,11 +31,14 @@ def mse_loss(
     is_plain = x.shape == y.shape and x.dtype is y.dtype and input._device is target._device
     if is_plain and x.dtype.char in "fd" and 0 < x.size < LARGE and reduction != "none" and weight is None:
         count = x.size if reduction == "mean" else 1
-        result = input._new(quietly(_mean_square, x, y, count))
+        result = input._new(quietly(_kernels.mean_square, x, y, count))
         if node := record("MseLossBackward0", result, input, target):
-            slope = functools.partial(_slope, 2 / count)
-            node.derivative(input, slope, input, target)
-            node.derivative(target, slope, target, input)
+            node.derivative(
+                input, lambda grad, input, target: _slope(grad, input, target, count), input, target
+            )
+            node.derivative(
+                target, lambda grad, input, target: _slope(grad, target, input, count), input, target
+            )
         return result
     errors = _errors(input, target.to(result_type(input, target)))
     if weight is not None:
@@ -48,15 +47,9 @@ def mse_loss(
     return named("MseLossBackward0", reduced(errors**2, reduction))
 
 
-def _mean_square(x: Array, y: Array, count: int) -> Any:
-    errors = x - y
-    return np.add.reduce(errors * errors, None) / count
-
-
-def _slope(factor: float, grad: Tensor, one: Tensor, another: Tensor) -> Tensor:
-    if mode.recording:
-        return (one - another) * factor * grad
-    return grad._new(quietly(lambda: (one._array - another._array) * (factor * grad._array.item())))
+@fused(_kernels.mean_square_slope)
+def _slope(grad: Tensor, one: Tensor, another: Tensor, count: int) -> Tensor:
+    return 2 * (one - another) / count * grad
 
 
 @op
