@@ -113,3 +113,60 @@ def test_pinning_copies_and_belongs_to_the_memory():
     assert torch.zeros(2, pin_memory=True).is_pinned()
     with pytest.raises(RuntimeError, match="only dense CPU tensors can be pinned"):
         plain.cuda().pin_memory()
+
+
+@on_gpus
+@pytest.mark.parametrize(
+    ("code", "phrase"),
+    [
+        ("cpu + gpu", "cuda:0 and cpu!"),
+        ("gpu + cpu", "cuda:0 and cpu!"),
+        (
+            "nn.Conv1d(2, 1, 1).cuda()(cpu)",
+            r"Input type .torch.FloatTensor. and weight type .torch.cuda.Float",
+        ),
+        (
+            "nn.Conv1d(2, 1, 1)(gpu)",
+            r"Input type .torch.cuda.FloatTensor. and weight type .torch.FloatTensor",
+        ),
+        ("gpu.long() @ gpu.long()", "addmm_cuda. not implemented for 'Long'"),
+        ("gpu[0].int() @ gpu[0].int()", "dot. not implemented for 'Int'"),
+        ("gpu[None].long() @ gpu[None].long()", "baddbmm_cuda. not implemented for 'Long'"),
+        ("torch.rand(1, device='cuda', generator=torch.Generator())", "'cuda' device type for generator"),
+        ("torch.randperm(2, device='cuda', generator=torch.Generator())", "'cuda' device type for generator"),
+        ("gpu.multinomial(1, generator=torch.default_generator)", "'cuda' device type for generator"),
+        ("torch.randn(1, generator=torch.Generator('cuda'))", "'cpu' device type for generator"),
+    ],
+)
+def test_what_a_gpu_refuses(code, phrase):
+    names = {"torch": torch, "nn": torch.nn, "cpu": torch.ones(2, 2), "gpu": torch.ones(2, 2, device="cuda")}
+    with pytest.raises(RuntimeError, match=phrase):
+        eval(code, names)
+
+
+@on_gpus
+@pytest.mark.parametrize("seed", [torch.manual_seed, torch.cuda.manual_seed, torch.cuda.manual_seed_all])
+def test_seeding_repeats_a_gpus_draws(seed):
+    def draws():
+        seed(1)
+        dropped = torch.nn.functional.dropout(torch.ones(9, device="cuda"))
+        return (
+            torch.randn(3, device="cuda").tolist(),
+            torch.randperm(9, device="cuda").tolist(),
+            dropped.tolist(),
+        )
+
+    assert draws() == draws()
+
+
+@on_gpus
+def test_each_device_has_a_stream_of_its_own():
+    torch.manual_seed(0)
+    states = torch.cuda.get_rng_state_all()
+    on_gpu = torch.rand(1, device="cuda").item()
+    torch.rand_like(torch.ones(3), device="cuda")
+    assert torch.rand(1, device="cuda:1").item() == on_gpu != pytest.approx(0.4963, abs=1e-4)
+    torch.cuda.manual_seed(5)
+    assert repr(torch.rand(1)) == "tensor([0.4963])"
+    torch.cuda.set_rng_state_all(states)
+    assert torch.rand(1, device="cuda").item() == on_gpu

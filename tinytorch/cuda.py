@@ -12,22 +12,23 @@ tensor([1., 1.], device='cuda:1')
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
 from tinytorch.core import dtypes
-from tinytorch.core.devices import DeviceLike, gpus, resolve
+from tinytorch.core.devices import MOST_GPUS, DeviceLike, gpus, resolve
+from tinytorch.core.generator import gpu_streams
 from tinytorch.core.missing import missing_attribute
+from tinytorch.tensors import Tensor
 from tinytorch.tensors.legacy import TensorType
+from tinytorch.tensors.random import generator_over
 
 __all__ = [
     "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor", "HalfTensor", "IntTensor",
     "LongTensor", "ShortTensor", "current_device", "device", "device_count", "empty_cache",
-    "get_device_name", "is_available", "manual_seed", "manual_seed_all", "set_device", "simulate",
-    "synchronize",
+    "get_device_name", "get_rng_state", "get_rng_state_all", "is_available", "manual_seed",
+    "manual_seed_all", "set_device", "set_rng_state", "set_rng_state_all", "simulate", "synchronize",
 ]  # fmt: skip
-
-_MOST_GPUS = 16
 
 
 class _Simulation:
@@ -48,8 +49,8 @@ def simulate(n: int = 2) -> _Simulation:
     """Pretend that this machine has `n` GPUs, up to 16: until `simulate(0)`, or for a `with` block."""
     if not isinstance(n, int) or isinstance(n, bool):
         raise TypeError(f"simulate() takes a whole number of simulated GPUs, not {n!r}.")
-    if not 0 <= n <= _MOST_GPUS:
-        raise ValueError(f"The number of simulated GPUs must be from 0 to {_MOST_GPUS}, not {n}.")
+    if not 0 <= n <= MOST_GPUS:
+        raise ValueError(f"The number of simulated GPUs must be from 0 to {MOST_GPUS}, not {n}.")
     simulation = _Simulation(n)
     gpus.count, gpus.current = n, 0
     return simulation
@@ -98,10 +99,30 @@ def empty_cache() -> None:
 
 
 def manual_seed(seed: int) -> None:
-    """Simulated GPUs draw from the CPU's stream, so it is `torch.manual_seed` that seeds them."""
+    """Seed the current GPU. Each has a random stream of its own, and `torch.manual_seed` seeds them all."""
+    generator_over(gpu_streams[gpus.current]).manual_seed(int(seed))
 
 
-manual_seed_all = manual_seed
+def manual_seed_all(seed: int) -> None:
+    for stream in gpu_streams:
+        generator_over(stream).manual_seed(int(seed))
+
+
+def get_rng_state(device: DeviceLike = "cuda") -> Tensor:
+    return generator_over(gpu_streams[_index(device)]).get_state()
+
+
+def set_rng_state(new_state: Tensor, device: DeviceLike = "cuda") -> None:
+    generator_over(gpu_streams[_index(device)]).set_state(new_state)
+
+
+def get_rng_state_all() -> list[Tensor]:
+    return [get_rng_state(index) for index in range(gpus.count)]
+
+
+def set_rng_state_all(new_states: Iterable[Tensor]) -> None:
+    for index, state in enumerate(new_states):
+        set_rng_state(state, index)
 
 
 def _index(device: DeviceLike | None) -> int:

@@ -114,8 +114,25 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 @seeded
 @given(mangled(ZIPPED))
 def test_a_mangled_archive_loads_whole_or_is_refused(content):
-    if (loaded := load_or_refuse(content)) is not None:
+    loaded = load_or_refuse(content)
+    if loaded is not None or content == ZIPPED:
         check_sample(torch, loaded)
+
+
+def test_only_damage_that_matters_is_refused():
+    """The other half of the test above, which refusing everything would pass."""
+    archive = zipfile.ZipFile(io.BytesIO(ZIPPED))
+    check_sample(torch, load_or_refuse(ZIPPED))
+    for member in archive.infolist():
+        date = member.header_offset + 12
+        data = member.header_offset + 30 + len(member.filename) + len(member.extra)
+        check_sample(torch, load_or_refuse(flipped(date)))
+        if member.file_size and "/data" in member.filename:
+            assert load_or_refuse(flipped(data)) is None
+
+
+def flipped(place):
+    return ZIPPED[:place] + bytes([ZIPPED[place] ^ 1]) + ZIPPED[place + 1 :]
 
 
 GRID = torch.arange(12.0).view(3, 4)

@@ -140,7 +140,15 @@ batch.detach()[None].contiguous(memory_format=torch.channels_last).stride()
 
 # Not operations: each of these changes some state or needs a simulated GPU, and has tests of its own.
 TESTED_ELSEWHERE = {
-    *("backward", "register_hook", "retain_grad", "cuda", "pin_memory", "memory_format", "UntypedStorage"),
+    *(
+        "backward",
+        "register_hook",
+        "retain_grad",
+        "cuda",
+        "pin_memory",
+        "memory_format",
+        "UntypedStorage TypedStorage",
+    ),
     *("seed", "set_rng_state", "set_default_dtype", "set_printoptions"),
 }
 

@@ -11,6 +11,7 @@ import re
 from typing import Any
 
 SIMULATOR_HINT = "To practise on simulated GPUs, call torch.cuda.simulate(2) first."
+MOST_GPUS = 16
 _KNOWN_TYPES = ("cpu", "cuda", "mps", "xpu", "xla", "meta")
 
 
@@ -97,8 +98,9 @@ def resolve(name: DeviceLike | None) -> device:
 
 
 def mixed_devices(first: device, second: device) -> RuntimeError:
+    if first is CPU:  # PyTorch names the GPU first, whichever side it is on
+        first, second = second, first
     return RuntimeError(
         "Expected all tensors to be on the same device, but found at least two devices, "
-        f"{first} and {second}! "
-        f"Nothing moves by itself: copy one of them with x = x.to('{second if first is CPU else first}')."
+        f"{first} and {second}! Nothing moves by itself: copy one of them with x = x.to('{first}')."
     )

@@ -16,9 +16,10 @@ class dtype:
     (4, False)
     """
 
-    def __init__(self, name: str, legacy_name: str) -> None:
+    def __init__(self, name: str, legacy_name: str, c_name: str) -> None:
         self._name = name
         self._legacy_name = legacy_name  # the "Float" of FloatTensor, which error messages use too
+        self._c_name = c_name  # and other messages use this
         self._numpy: np.dtype[Any] = np.dtype(name)
         self._category = {"b": BOOLEAN, "u": INTEGER, "i": INTEGER, "f": FLOATING}[self._numpy.kind]
         self.itemsize = self._numpy.itemsize
@@ -29,19 +30,19 @@ class dtype:
     def __repr__(self) -> str:
         return f"torch.{self._name}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return from_numpy_dtype, (self._numpy,)  # a copy of a dtype is the dtype itself
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return self._name  # copies and pickles refer to the one of this name, such as `tinytorch.float32`
 
 
-bool_ = dtype("bool", "Bool")
-uint8 = dtype("uint8", "Byte")
-int8 = dtype("int8", "Char")
-int16 = dtype("int16", "Short")
-int32 = dtype("int32", "Int")
-int64 = dtype("int64", "Long")
-float16 = dtype("float16", "Half")
-float32 = dtype("float32", "Float")
-float64 = dtype("float64", "Double")
+bool_ = dtype("bool", "Bool", "bool")
+uint8 = dtype("uint8", "Byte", "unsigned char")
+int8 = dtype("int8", "Char", "signed char")
+int16 = dtype("int16", "Short", "short int")
+int32 = dtype("int32", "Int", "int")
+int64 = dtype("int64", "Long", "long int")
+float16 = dtype("float16", "Half", "c10::Half")
+float32 = dtype("float32", "Float", "float")
+float64 = dtype("float64", "Double", "double")
 
 ALL = (bool_, uint8, int8, int16, int32, int64, float16, float32, float64)
 BY_NUMPY = {kind._numpy: kind for kind in ALL}

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from tinytorch.core.arrays import Array
+from tinytorch.core.devices import MOST_GPUS
 
 # The layout of `get_rng_state()`: seed, words left, 1, position, 624 words, the spare normal and its flag.
 _STATE = struct.Struct("<QiiQ624Q8xd8xi12x")
@@ -24,11 +27,14 @@ class Stream:
         vars(self).pop("_twister", None)  # made on first use, since importing np.random takes a while
         self.spare_normal: float | None = None  # normals come in pairs, and the second waits here
 
+    def _first_word(self) -> int:
+        return self.seed % 2**32
+
     @functools.cached_property
     def _twister(self) -> Any:
         twister = np.random.MT19937()
         # NumPy's old RandomState seeds the twister in the classic way, as PyTorch does.
-        twister.state = np.random.RandomState(self.seed % 2**32).get_state(legacy=False)  # type: ignore[assignment]
+        twister.state = np.random.RandomState(self._first_word()).get_state(legacy=False)  # type: ignore[assignment]
         return twister
 
     def words32(self, count: int) -> Array:
@@ -51,7 +57,7 @@ class Stream:
     def to_bytes(self) -> bytes:
         state = self._twister.state["state"]
         position, spare = state["pos"], self.spare_normal
-        is_fresh = position == 624 and state["key"][0] == self.seed % 2**32
+        is_fresh = position == 624 and state["key"][0] == self._first_word()
         header = (self.seed, 625 - position, 1, 0 if is_fresh else position)
         return _STATE.pack(*header, *state["key"].tolist(), spare or 0.0, spare is not None)
 
@@ -67,4 +73,27 @@ class Stream:
         self.spare_normal = spare if has_spare else None
 
 
+class GPUStream(Stream):
+    """A GPU has another algorithm, so the same seed gives other numbers there. These are not a real GPU's."""
+
+    def _first_word(self) -> int:
+        return ~super()._first_word() % 2**32
+
+
 default_stream = Stream()
+gpu_streams = [GPUStream() for _ in range(MOST_GPUS)]
+
+
+@contextlib.contextmanager
+def streams_restored() -> Iterator[None]:
+    """Whatever is drawn or seeded inside, on any device, leaves the user's random numbers as they were."""
+    streams = [default_stream, *gpu_streams]
+    before = [(stream.seed, stream.to_bytes() if "_twister" in vars(stream) else None) for stream in streams]
+    try:
+        yield
+    finally:
+        for stream, (seed, state) in zip(streams, before, strict=True):
+            if state is None:
+                stream.restart(seed)
+            else:
+                stream.load(state)

@@ -13,6 +13,7 @@ import numpy as np
 
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import user_line, warn
+from tinytorch.core.strides import contiguous_format
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import Edge, Node, edge_to
 from tinytorch.graph.tensor_base import TensorBase
@@ -114,7 +115,9 @@ def retain(tensor: Tensor | None, grad: Tensor | None) -> None:
     """What `retain_grad()` asks for. Unlike a leaf's, this `.grad` is a new tensor after every pass."""
     if tensor is not None and grad is not None:
         with _accumulating:
-            tensor._grad = tensor._own_copy_of(grad) if tensor._grad is None else tensor._grad + grad
+            tensor._grad = (
+                grad.clone(memory_format=contiguous_format) if tensor._grad is None else tensor._grad + grad
+            )
 
 
 def _edges_to(inputs: Sequence[Tensor]) -> list[tuple[Node, int]]:

@@ -18,7 +18,7 @@ import numpy as np
 from tinytorch.core.arrays import Array, copy_of, quietly
 from tinytorch.core.dtypes import check_can_cast
 from tinytorch.core.shapes import Shape, shape_error
-from tinytorch.core.source import Line, quote, user_line
+from tinytorch.core.source import Line, quote, user_line, warn
 from tinytorch.graph.aliasing import (
     current_node,
     geometry,
@@ -38,13 +38,18 @@ if TYPE_CHECKING:
 _SAME_SIZE_INTEGER = {size: np.dtype(f"i{size}") for size in (2, 4, 8)}
 
 
-def write(target: Tensor, operation: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Tensor:
-    """Do `operation` in place. It must record a single node, whose first edge is for its first argument."""
+def write(
+    target: Tensor, operation: Callable[..., Tensor], *args: Any, may_overlap: bool = False, **kwargs: Any
+) -> Tensor:
+    """Do `operation` in place. It must record a single node, whose first edge is for its first argument.
+
+    `may_overlap` allows a target whose elements share memory, as after `expand`.
+    """
     for other in args:
         if isinstance(other, TensorBase) and other._counter is target._counter and other is not target:
             _check_partial_overlap(target, other)
     if not should_record(target, *args):
-        store(target, operation(target, *args, **kwargs))
+        store(target, operation(target, *args, **kwargs), may_overlap)
         return target
 
     check_may_record_write(target)
@@ -53,7 +58,7 @@ def write(target: Tensor, operation: Callable[..., Tensor], *args: Any, **kwargs
     old._node, old._output = node_of(target), target._output
     old._requires_grad = old._node is not None
     result = operation(old, *args, **kwargs)
-    store(target, result)
+    store(target, result, may_overlap)
     if (node := result._node) is not None:
         for saved in node.saved:
             if saved.is_result:  # the result now lives in `target`, so later writes there must be noticed
@@ -66,7 +71,7 @@ def write(target: Tensor, operation: Callable[..., Tensor], *args: Any, **kwargs
     return target
 
 
-def store(target: Tensor, result: Tensor) -> None:
+def store(target: Tensor, result: Tensor, may_overlap: bool = False) -> None:
     """Copy the values of `result` into the memory of `target`. No history changes."""
     old, new = target._array, result._array
     if old.shape != new.shape:
@@ -76,8 +81,12 @@ def store(target: Tensor, result: Tensor) -> None:
     if old.dtype != new.dtype:
         check_can_cast(result.dtype, target.dtype)
         new = quietly(new.astype, old.dtype)
-    begin_write(target)
-    old[...] = new
+    begin_write(target, may_overlap)
+    if may_overlap and 0 in old.strides:  # an element that stays as it is must not undo its twin's write
+        changed = old != new
+        old[changed] = new[changed]
+    else:
+        old[...] = new
 
 
 def cannot_grow(old: Shape, new: Shape) -> RuntimeError:
@@ -200,10 +209,18 @@ def check_may_record_write(target: Tensor) -> None:
     )
 
 
+def warn_if_expanded(name: str, target: Tensor) -> None:
+    if _repeats_slots(target._array):
+        warn(f"Use of {name} on expanded tensors is deprecated. Write to a .clone() instead.")
+
+
+def _repeats_slots(array: Array) -> bool:
+    steps = zip(array.strides, array.shape, strict=True)
+    return 0 in array.strides and array.size > 0 and any(step == 0 and size > 1 for step, size in steps)
+
+
 def check_no_repeated_slots(array: Array) -> None:
-    if array.size and any(
-        step == 0 and size > 1 for step, size in zip(array.strides, array.shape, strict=True)
-    ):
+    if _repeats_slots(array):
         raise RuntimeError(
             "unsupported operation: more than one element of the written-to tensor refers to a single "
             "memory location, as after expand(). Write to a .clone() of it instead."

@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from tinytorch.core.missing import missing_attribute
+from tinytorch.core.public import publish
 from tinytorch.nn import functional, init, parallel, utils
+from tinytorch.nn._state import _IncompatibleKeys as _IncompatibleKeys
 from tinytorch.nn.containers import ModuleDict, ModuleList, ParameterDict, ParameterList, Sequential
 from tinytorch.nn.layers.activations import (
     ELU,
@@ -24,6 +26,7 @@ from tinytorch.nn.layers.activations import (
     Tanh,
 )
 from tinytorch.nn.layers.attention import MultiheadAttention
+from tinytorch.nn.layers.attention import NonDynamicallyQuantizableLinear as NonDynamicallyQuantizableLinear
 from tinytorch.nn.layers.basic import Flatten, Identity, Linear, Unflatten
 from tinytorch.nn.layers.cells import GRUCell, LSTMCell, RNNCell
 from tinytorch.nn.layers.convolution import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
@@ -69,6 +72,7 @@ __all__ = [
     "SmoothL1Loss", "Softmax", "Softplus", "Tanh", "TransformerEncoder", "TransformerEncoderLayer",
     "Unflatten", "functional", "init", "parallel", "utils",
 ]  # fmt: skip
+publish(__name__, [*__all__, "_IncompatibleKeys", "NonDynamicallyQuantizableLinear"])  # users store these too
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 

@@ -22,6 +22,9 @@ class Hook(NamedTuple):
     with_kwargs: bool = False
     always_call: bool = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)  # so that no pickle names this class. `Module.__setstate__` restores it
+
 
 def add_hook(hooks: OrderedDict[object, Hook], hook: Hook, prepend: bool) -> RemovableHandle:
     handle = RemovableHandle(hooks, hook)

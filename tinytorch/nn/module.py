@@ -38,6 +38,8 @@ __all__ = ["Module"]
 T = TypeVar("T")
 _STORED_AS: dict[Kind, str] = {"parameter": "_parameters", "buffer": "_buffers", "module": "_modules"}
 
+_HOOK_TABLES = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
+
 
 class Module:
     """The base class of every layer and model. Call `super().__init__()` first, and define `forward`."""
@@ -368,6 +370,8 @@ class Module:
         vars(self).update({name: value for name, value in state.items() if name not in _STORED_AS.values()})
         for kind, key in _STORED_AS.items():
             self._members(kind).update(state.get(key, {}))
+        for hooks in map(vars(self).__getitem__, _HOOK_TABLES):  # PyTorch stores a bare function for each
+            hooks.update({key: Hook(*h) if isinstance(h, tuple) else Hook(h) for key, h in hooks.items()})
 
     # Printing
 

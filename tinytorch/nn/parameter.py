@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from tinytorch.tensors import Tensor, empty
 
@@ -35,6 +35,11 @@ class Parameter(Tensor):
 
     def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
         """`__new__` has done the work."""
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
+        """Only the values are copied. So a copy of a model starts with no gradients."""
+        twin = memo[id(self)] = type(self)(self.data.clone(), self.requires_grad)
+        return twin
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"

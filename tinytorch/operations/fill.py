@@ -41,9 +41,10 @@ def overwrite(name: str, target: Tensor, values: Array | float, source: Tensor |
                 node.derivative(source, lambda grad: grad)
         return result
 
+    is_one_number = isinstance(values, int | float)
     if should_record(target, source) or (source is not None and source._counter is target._counter):
-        return write(target, replacement, source)
-    begin_write(target, may_overlap=isinstance(values, int | float))
+        return write(target, replacement, source, may_overlap=is_one_number)
+    begin_write(target, may_overlap=is_one_number)
     target._array[...] = values
     return target
 

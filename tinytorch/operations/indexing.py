@@ -18,7 +18,7 @@ from tinytorch.core.shapes import Shape, broadcasts_to
 from tinytorch.core.source import warn
 from tinytorch.graph.node import record, should_record
 from tinytorch.graph.tensor_base import TensorBase
-from tinytorch.graph.writes import begin_write, write
+from tinytorch.graph.writes import begin_write, check_no_repeated_slots, warn_if_expanded, write
 from tinytorch.operations import views
 from tinytorch.operations._data import read_data
 from tinytorch.operations._signature import check_tensors, op, unchecked
@@ -59,6 +59,7 @@ def setitem(input: Tensor, index: Any, value: Tensor | float) -> None:
     if isinstance(value, TensorBase) and value.ndim:
         target.copy_(_without_leading_ones(value, target.ndim))
     else:
+        check_no_repeated_slots(target._array)
         target.fill_(value)
 
 
@@ -219,8 +220,9 @@ def index_put_(input: Tensor, indices: Sequence[Tensor], values: Tensor, accumul
 
 
 def _write_at(input: Tensor, key: Key, values: Tensor, accumulate: bool) -> Tensor:
+    warn_if_expanded("index_put_", input)
     if should_record(input, values):
-        return write(input, put_at, key, values, accumulate)
+        return write(input, put_at, key, values, accumulate, may_overlap=not accumulate)
     location, values = _prepare_put(input, key, values)  # no copy, or a loop of assignments would be slow
     begin_write(input, may_overlap=True)
     _put(input._array, location, values._array, accumulate)

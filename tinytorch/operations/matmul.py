@@ -17,16 +17,38 @@ if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
 
 
-def product(input: Tensor, other: Tensor) -> Tensor:
+# Each of PyTorch's products words this in its own way, and people search for the words.
+_MIXED_DTYPES = {
+    "mm": "expected m1 and m2 to have the same dtype, but got: {0._c_name} != {1._c_name}",
+    "addmm": "mat1 and mat2 must have the same dtype, but got {0._legacy_name} and {1._legacy_name}",
+    "mv": "addmv input tensors must have the same dtype, but got {0._legacy_name} and {1._legacy_name}",
+    "dot": "dot : expected both vectors to have same dtype, but found {0._legacy_name} and {1._legacy_name}",
+    "bmm": "expected scalar type {0._legacy_name} but found {1._legacy_name}",
+}
+_BATCH_PHRASE = "Expected size for first two dimensions of batch2 tensor to be:"
+_WRONG_NDIM = {  # if it is the first argument, and if it is the second
+    "mm": ("self must be a matrix", "mat2 must be a matrix"),
+    "addmm": ("mat1 must be a matrix", "mat2 must be a matrix"),
+    "bmm": ("batch1 must be a 3D tensor", "batch2 must be a 3D tensor"),
+    "mv": ("vector + matrix @ vector expected",) * 2,
+    "dot": ("1D tensors expected",) * 2,
+    "outer": ("outer: Expected 1-D argument",) * 2,
+}
+
+
+def product(name: str, input: Tensor, other: Tensor) -> Tensor:
     """The values of input @ other, checked and not recorded."""
     a, b = input._array, other._array
     if a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
         raise inner_sizes_differ(a.shape, b.shape)
     if a.dtype != b.dtype:
         raise RuntimeError(
-            f"mat1 and mat2 must have the same dtype, but got {input.dtype._legacy_name} and "
-            f"{other.dtype._legacy_name}. Matrix products do not promote: convert one, as with .float()."
+            f"{_MIXED_DTYPES[name].format(input.dtype, other.dtype)}. "
+            "Matrix products do not promote: convert one, as with .float()."
         )
+    if a.dtype.kind != "f" and input.is_cuda and other.is_cuda:
+        kernel = {"mm": "addmm_cuda", "addmm": "addmm_cuda", "mv": "addmv_impl_cuda", "bmm": "baddbmm_cuda"}
+        raise not_for_dtype(kernel.get(name, name), input.dtype)
     if a.dtype.kind == "b":
         raise not_for_dtype("matmul", input.dtype)
     if a.ndim > 2 or b.ndim > 2 or a.size * b.size > LARGE:
@@ -39,7 +61,10 @@ def product(input: Tensor, other: Tensor) -> Tensor:
 
 def inner_sizes_differ(a: tuple[int, ...], b: tuple[int, ...]) -> RuntimeError:
     left, right = ("x".join(map(str, shape[-2:])) for shape in (a, b))
-    if len(b) > 1:
+    if len(a) > 2 and len(b) > 2:
+        count = max(math.prod(a[:-2]), math.prod(b[:-2]))
+        headline = f"{_BATCH_PHRASE} {[count, a[-1]]} but got: {[count, b[-2]]}."
+    elif len(b) > 1:
         headline = (
             f"mat1 and mat2 shapes cannot be multiplied ({left if len(a) > 1 else f'1x{left}'} and {right})."
         )
@@ -60,17 +85,18 @@ def inner_sizes_differ(a: tuple[int, ...], b: tuple[int, ...]) -> RuntimeError:
 
 def _check_ndim(name: str, input: Tensor, other: Tensor, wanted: tuple[int, int]) -> None:
     if (input._array.ndim, other._array.ndim) != wanted:
+        phrase = _WRONG_NDIM[name][input._array.ndim == wanted[0]]
         raise RuntimeError(
-            f"{name}() expects a {wanted[0]}D and a {wanted[1]}D tensor, "
-            f"but got shapes {list(input.shape)} and "
-            f"{list(other.shape)}. matmul(), the @ operator, takes any number of dimensions."
+            f"{phrase}: {name}() expects a {wanted[0]}D and a {wanted[1]}D tensor, but got shapes "
+            f"{list(input.shape)} and {list(other.shape)}. "
+            "matmul(), the @ operator, takes any number of dimensions."
         )
 
 
 @op
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     _check_ndim("mm", input, mat2, (2, 2))
-    result = product(input, mat2)
+    result = product("mm", input, mat2)
     if node := record("MmBackward0", result, input, mat2):
         node.derivative(input, lambda grad, mat2: grad.mm(mat2.t()), mat2)
         node.derivative(mat2, lambda grad, input: input.t().mm(grad), input)
@@ -80,7 +106,7 @@ def mm(input: Tensor, mat2: Tensor) -> Tensor:
 @op
 def mv(input: Tensor, vec: Tensor) -> Tensor:
     _check_ndim("mv", input, vec, (2, 1))
-    result = product(input, vec)
+    result = product("mv", input, vec)
     if node := record("MvBackward0", result, input, vec):
         node.derivative(input, lambda grad, vec: grad.outer(vec), vec)
         node.derivative(vec, lambda grad, input: input.t().mv(grad), input)
@@ -90,7 +116,7 @@ def mv(input: Tensor, vec: Tensor) -> Tensor:
 @op
 def dot(input: Tensor, tensor: Tensor) -> Tensor:
     _check_ndim("dot", input, tensor, (1, 1))
-    result = product(input, tensor)
+    result = product("dot", input, tensor)
     if node := record("DotBackward0", result, input, tensor):
         node.derivative(input, lambda grad, tensor: grad * tensor, tensor)
         node.derivative(tensor, lambda grad, input: grad * input, input)
@@ -102,13 +128,14 @@ def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     _check_ndim("bmm", input, mat2, (3, 3))
     if len(input) != len(mat2):
         raise RuntimeError(
-            f"bmm() expects two batches of one size, but got {len(input)} and {len(mat2)} matrices."
+            f"{_BATCH_PHRASE} {list(input.shape[::2])} but got: {list(mat2.shape[:2])}. "
+            "bmm() takes two batches with equally many matrices."
         )
     return _batched("BmmBackward0", input, mat2)
 
 
 def _batched(name: str, input: Tensor, other: Tensor) -> Tensor:
-    result = product(input, other)
+    result = product("bmm", input, other)
     if node := record(name, result, input, other):
         node.derivative(input, lambda grad, other: grad @ other.mT, other)
         node.derivative(other, lambda grad, input: input.mT @ grad, input)
@@ -163,10 +190,11 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     """beta * input + alpha * (mat1 @ mat2)"""
     _check_ndim("addmm", mat1, mat2, (2, 2))
-    values = product(mat1, mat2)
+    values = product("addmm", mat1, mat2)
     if input.dtype is not values.dtype:
         raise RuntimeError(
-            f"addmm(): all tensors must have the same dtype, but got {input.dtype} and {values.dtype}."
+            f"self and mat2 must have the same dtype, but got {input.dtype._legacy_name} and "
+            f"{values.dtype._legacy_name}. Convert one, as with .float()."
         )
     if not values.is_floating_point():
         alpha, beta = int(alpha), int(beta)

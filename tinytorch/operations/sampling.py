@@ -9,7 +9,8 @@ import numpy as np
 
 from tinytorch.core import draws, dtypes
 from tinytorch.core.arrays import Array, check_allocation, copy_of, quietly
-from tinytorch.core.generator import Stream, default_stream
+from tinytorch.core.devices import device
+from tinytorch.core.generator import Stream, default_stream, gpu_streams
 from tinytorch.graph.node import record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.operations._signature import check_floating, op
@@ -21,11 +22,17 @@ if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Operand, Tensor
 
 
-def stream_of(generator: Generator | None) -> Stream:
+def stream_of(generator: Generator | None, place: device) -> Stream:
+    """Each device draws from a stream of its own."""
     if generator is None:
-        return default_stream
+        return default_stream if place.index is None else gpu_streams[place.index]
     if not isinstance(getattr(generator, "_stream", None), Stream):
         raise TypeError(f"generator must be a torch.Generator, not {type(generator).__name__}.")
+    if generator.device.type != place.type:
+        raise RuntimeError(
+            f"Expected a {place.type!r} device type for generator but found {generator.device.type!r}. "
+            f"Make one with torch.Generator({place.type!r})."
+        )
     return generator._stream
 
 
@@ -33,7 +40,7 @@ def _fill(name: str, input: Tensor, draw: Any, *arguments: Any, generator: Gener
     """The numbers go in one after another as the elements lie in memory, whatever their indices are."""
     array = input._array
     check_allocation(array.shape, 8)
-    values: Array = quietly(draw, stream_of(generator), array.size, *arguments)
+    values: Array = quietly(draw, stream_of(generator, input._device), array.size, *arguments)
     if values.dtype != array.dtype:
         values = copy_of(values, array.dtype)
     order = sorted(range(array.ndim), key=lambda dim: -array.strides[dim])
@@ -175,7 +182,7 @@ def multinomial(
         return (input.detach() / waits).topk(num_samples).indices
     shape = (*weights.shape[:-1], num_samples)
     check_allocation(shape, 8)
-    totals = np.cumsum(np.atleast_2d(weights), 1)
-    luck = stream_of(generator).uniform64(math.prod(shape)).reshape(-1, num_samples)
+    totals = np.cumsum(np.atleast_2d(weights), 1, np.promote_types(weights.dtype, np.float32))
+    luck = stream_of(generator, input._device).uniform64(math.prod(shape)).reshape(-1, num_samples)
     rows = [np.searchsorted(row / row[-1], row_luck) for row, row_luck in zip(totals, luck, strict=True)]
     return input._new(np.array(rows, np.int64).reshape(shape))

@@ -13,7 +13,7 @@ from tinytorch.core.shapes import broadcast_shapes
 from tinytorch.core.source import warn
 from tinytorch.graph.node import record
 from tinytorch.graph.tensor_base import TensorBase
-from tinytorch.graph.writes import keep, write
+from tinytorch.graph.writes import keep, warn_if_expanded, write
 from tinytorch.operations._elementwise import combine, elementwise, number_as, result_type
 from tinytorch.operations._signature import elementwise_op, op
 
@@ -79,7 +79,8 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
 
 @op
 def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
-    return write(input, masked_fill, mask, value)
+    warn_if_expanded("masked_fill_", input)
+    return write(input, masked_fill, mask, value, may_overlap=True)
 
 
 @elementwise_op

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tinytorch.core.missing import missing_attribute
+from tinytorch.core.public import publish
 from tinytorch.optim import lr_scheduler
 from tinytorch.optim.adam import Adam, AdamW
 from tinytorch.optim.adaptive import Adadelta, Adagrad, RMSprop
@@ -10,6 +11,7 @@ from tinytorch.optim.optimizer import Optimizer
 from tinytorch.optim.sgd import SGD
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop", "lr_scheduler"]
+publish(__name__, __all__)
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 

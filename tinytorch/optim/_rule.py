@@ -1,16 +1,15 @@
 """What all our optimizers share: the loop over the parameters, and what is remembered between steps.
 
-An update is never differentiated. In tensor code it would be `weights -= lr * grad` under `no_grad`. The
-rules here do the same to the NumPy arrays under the tensors, which is several times faster for a small model,
-and `step` moves the version counter as any in-place write does.
+Each rule is ordinary tensor code, run under `no_grad`. The two that are used most have a twin on bare
+arrays in `_kernels.py`, which is several times faster for a small model.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
-from tinytorch.autograd import enable_grad
+from tinytorch.autograd import enable_grad, no_grad
 from tinytorch.core.arrays import Array, quietly
 from tinytorch.core.source import Line, user_line
 from tinytorch.graph.writes import begin_write
@@ -26,11 +25,12 @@ _NOT_NEGATIVE = ["eps", "weight_decay", "momentum", "alpha", "rho", "lr_decay", 
 class RuleOptimizer(Optimizer):
     """An optimizer that is one rule, `_update`, applied to each parameter in turn: all of ours.
 
-    `foreach` and `fused` choose among PyTorch's kernels for the same rule. Here there is one kernel, and
-    they are only kept in the state dict.
+    `foreach` and `fused` choose among PyTorch's kernels for the same rule. Here they are only kept in the
+    state dict.
     """
 
     _has_stepped = False  # lets a scheduler notice that it was stepped first
+    _kernel: ClassVar[Callable[[Any, Tensor, Array, Group], None] | None] = None
 
     def __init__(self, params: Params, **defaults: Any) -> None:
         if not defaults["lr"] >= 0:
@@ -65,22 +65,30 @@ class RuleOptimizer(Optimizer):
         return loss
 
     def _update_all(self, line: Line) -> None:
+        kernel = type(self)._kernel
         for group in self.param_groups:
             for parameter in group["params"]:
-                if (grad := parameter._grad) is not None:
-                    values = _values_for(parameter, grad, "gradient")
+                if (grad := parameter._grad) is None:
+                    continue
+                _check_fits(parameter, grad, "gradient")
+                if kernel and grad._array.itemsize > 2:  # halves must be rounded just as the rule does it
                     begin_write(parameter, line=line)
-                    self._update(parameter, -values if group["maximize"] else values, group)
+                    kernel(self, parameter, -grad._array if group["maximize"] else grad._array, group)
+                else:
+                    with no_grad():
+                        self._update(parameter, -grad if group["maximize"] else grad, _as_numbers(group))
 
-    def _update(self, parameter: Tensor, grad: Array, group: Group) -> None:
+    def _update(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
         raise NotImplementedError
 
-    def _memory(self, parameter: Tensor, name: str, start: float = 0) -> Array:
-        """The array that is kept under `name` for this parameter. At first it is filled with `start`."""
+    def _memory(self, parameter: Tensor, name: str, start: float = 0) -> Tensor:
+        """The tensor that is kept under `name` for this parameter. At first it is filled with `start`."""
         state = self.state[parameter]
-        if (kept := state.get(name)) is None:
-            kept = state[name] = full_like(parameter, start)
-        return _values_for(parameter, kept, name)
+        kept: Tensor | None = state.get(name)
+        if kept is None:
+            kept = state[name] = full_like(parameter, float(start))
+        _check_fits(parameter, kept, name)
+        return kept
 
     def _count_step(self, parameter: Tensor, steps: int = 1) -> float:
         """How many updates this parameter has had, this one included."""
@@ -93,19 +101,22 @@ class RuleOptimizer(Optimizer):
         return count
 
 
-def with_decay(grad: Array, parameter: Tensor, group: Group) -> Array:
+def with_decay(grad: Tensor, parameter: Tensor, group: Group) -> Tensor:
     """Weight decay λ adds the gradient of a penalty ½·λ·w², which pulls the weights towards zero."""
-    return grad + float(group["weight_decay"]) * parameter._array if group["weight_decay"] else grad
+    return grad.add(parameter, alpha=group["weight_decay"]) if group["weight_decay"] else grad
 
 
-def fade_in(mean: Array, values: Array, keep: float) -> None:
-    """Updates a running mean in place: the share `keep` of it stays, and `values` make up the rest."""
-    mean *= keep
-    mean += (1 - keep) * values
+def fade_in_square(mean: Tensor, values: Tensor, keep: float) -> Tensor:
+    """Updates a running mean of squares in place: the share `keep` of it stays."""
+    return mean.mul_(keep).addcmul_(values, values, value=1 - keep)
 
 
-def _values_for(parameter: Tensor, other: Tensor, name: str) -> Array:
-    """The array of `other`, which must have the shape and device of `parameter`."""
+def _as_numbers(group: Group) -> Group:
+    """Any setting may be given as a tensor of one element."""
+    return {name: value.item() if isinstance(value, Tensor) else value for name, value in group.items()}
+
+
+def _check_fits(parameter: Tensor, other: Tensor, name: str) -> None:
     if other._device is not parameter._device:
         parameter._check_same_device(other)
     if other._array.shape != parameter._array.shape:
@@ -113,4 +124,3 @@ def _values_for(parameter: Tensor, other: Tensor, name: str) -> Array:
             f"The size of a parameter, {list(parameter.shape)}, must match the size of its {name}, "
             f"{list(other.shape)}. Was the optimizer made for, or its state saved from, another model?"
         )
-    return other._array

@@ -6,14 +6,11 @@ weight moves by about `lr` at most, and one learning rate suits all layers.
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import Any
 
-import numpy as np
-
-from tinytorch.core.arrays import Array
-from tinytorch.optim._rule import RuleOptimizer, with_decay
+from tinytorch.optim import _kernels
+from tinytorch.optim._rule import RuleOptimizer, fade_in_square, with_decay
 from tinytorch.optim.optimizer import Group, Params
 from tinytorch.tensors import Tensor
 
@@ -21,6 +18,8 @@ __all__ = ["Adam", "AdamW"]
 
 
 class Adam(RuleOptimizer):
+    _kernel = _kernels.adam
+
     def __init__(
         self,
         params: Params,
@@ -48,35 +47,20 @@ class Adam(RuleOptimizer):
             fused=fused, decoupled_weight_decay=decoupled_weight_decay,
         )  # fmt: skip
 
-    def _update(self, parameter: Tensor, grad: Array, group: Group) -> None:
-        lr, step = float(group["lr"]), self._count_step(parameter)
-        if group["weight_decay"] and group["decoupled_weight_decay"]:
-            parameter._array *= 1 - lr * group["weight_decay"]
-        elif group["weight_decay"]:
+    def _update(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
+        lr, step = group["lr"], self._count_step(parameter)
+        beta1, beta2 = map(float, group["betas"])
+        if not group["decoupled_weight_decay"]:
             grad = with_decay(grad, parameter, group)
-        beta1, share1, beta2, share2, eps, rate = _factors(
-            grad.dtype, step, lr, group["eps"], *group["betas"]
-        )
-
-        mean, mean_square = self._memory(parameter, "exp_avg"), self._memory(parameter, "exp_avg_sq")
-        mean *= beta1
-        mean += share1 * grad
-        mean_square *= beta2
-        mean_square += share2 * (grad * grad)
+        elif group["weight_decay"]:
+            parameter.mul_(1 - lr * group["weight_decay"])
+        mean = self._memory(parameter, "exp_avg").lerp_(grad, 1 - beta1)
+        mean_square = fade_in_square(self._memory(parameter, "exp_avg_sq"), grad, beta2)
         if group["amsgrad"]:
-            highest = self._memory(parameter, "max_exp_avg_sq")
-            mean_square = np.maximum(highest, mean_square, out=highest)
-        parameter._array -= mean / (np.sqrt(mean_square) + eps) * rate
-
-
-@functools.lru_cache(maxsize=8)
-def _factors(kind: np.dtype[Any], step: float, lr: float, eps: float, *betas: float) -> list[Array]:
-    """The numbers in the update. All parameters share them, and NumPy is quickest with 0-d arrays."""
-    beta1, beta2 = map(float, betas)
-    # Both means started at zero, so they are too small by a factor of 1 − beta**step.
-    mean_bias, root_bias = 1 - beta1**step, math.sqrt(1 - beta2**step)
-    numbers = beta1, 1 - beta1, beta2, 1 - beta2, eps * root_bias, lr * root_bias / mean_bias
-    return [np.array(number, kind) for number in numbers]
+            mean_square = self._memory(parameter, "max_exp_avg_sq").clamp_(min=mean_square)
+        # Both means started at zero, so they are too small by a factor of 1 − beta**step.
+        typical_size = mean_square.sqrt() / math.sqrt(1 - beta2**step) + group["eps"]
+        parameter.addcdiv_(mean, typical_size, value=-lr / (1 - beta1**step))
 
 
 class AdamW(Adam):

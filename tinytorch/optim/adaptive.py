@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from tinytorch.core.arrays import Array
-from tinytorch.optim._rule import RuleOptimizer, fade_in, with_decay
+from tinytorch.optim._rule import RuleOptimizer, fade_in_square, with_decay
 from tinytorch.optim.optimizer import Group, Params
 from tinytorch.tensors import Tensor
 
@@ -41,12 +38,11 @@ class Adagrad(RuleOptimizer):
             self._count_step(parameter, 0)
             self._memory(parameter, "sum", self.defaults["initial_accumulator_value"])
 
-    def _update(self, parameter: Tensor, grad: Array, group: Group) -> None:
-        lr = float(group["lr"]) / (1 + (self._count_step(parameter) - 1) * group["lr_decay"])
+    def _update(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
+        lr = group["lr"] / (1 + (self._count_step(parameter) - 1) * group["lr_decay"])
         grad = with_decay(grad, parameter, group)
-        total = self._memory(parameter, "sum")
-        total += grad * grad
-        parameter._array -= lr * grad / (np.sqrt(total) + group["eps"])
+        total = self._memory(parameter, "sum").addcmul_(grad, grad)
+        parameter.addcdiv_(grad, total.sqrt() + group["eps"], value=-lr)
 
 
 class RMSprop(RuleOptimizer):
@@ -72,20 +68,20 @@ class RMSprop(RuleOptimizer):
             differentiable=differentiable,
         )  # fmt: skip
 
-    def _update(self, parameter: Tensor, grad: Array, group: Group) -> None:
+    def _update(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
         self._count_step(parameter)
         grad = with_decay(grad, parameter, group)
         variance = self._memory(parameter, "square_avg")
         velocity = self._memory(parameter, "momentum_buffer") if group["momentum"] else None
-        fade_in(variance, grad * grad, group["alpha"])
+        fade_in_square(variance, grad, group["alpha"])
         if group["centered"]:
-            mean = self._memory(parameter, "grad_avg")
-            fade_in(mean, grad, group["alpha"])
-            variance = variance - mean * mean
-        direction = grad / (np.sqrt(variance) + group["eps"])
-        if velocity is not None:
-            velocity[...] = direction = group["momentum"] * velocity + direction
-        parameter._array -= float(group["lr"]) * direction
+            mean = self._memory(parameter, "grad_avg").lerp_(grad, 1 - group["alpha"])
+            variance = variance.addcmul(mean, mean, value=-1)
+        typical_size = variance.sqrt() + group["eps"]
+        if velocity is None:
+            parameter.addcdiv_(grad, typical_size, value=-group["lr"])
+        else:
+            parameter.add_(velocity.mul_(group["momentum"]).addcdiv_(grad, typical_size), alpha=-group["lr"])
 
 
 class Adadelta(RuleOptimizer):
@@ -111,14 +107,11 @@ class Adadelta(RuleOptimizer):
             maximize=maximize, capturable=capturable, foreach=foreach, differentiable=differentiable,
         )  # fmt: skip
 
-    def _update(self, parameter: Tensor, grad: Array, group: Group) -> None:
+    def _update(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
         self._count_step(parameter)
         rho, eps, grad = group["rho"], group["eps"], with_decay(grad, parameter, group)
-        grad_square, delta_square = (
-            self._memory(parameter, "square_avg"),
-            self._memory(parameter, "acc_delta"),
-        )
-        fade_in(grad_square, grad * grad, rho)
-        delta = np.sqrt(delta_square + eps) / np.sqrt(grad_square + eps) * grad
-        fade_in(delta_square, delta * delta, rho)
-        parameter._array -= float(group["lr"]) * delta
+        grad_square = fade_in_square(self._memory(parameter, "square_avg"), grad, rho)
+        delta_square = self._memory(parameter, "acc_delta")
+        delta = (delta_square + eps).sqrt() / (grad_square + eps).sqrt() * grad
+        fade_in_square(delta_square, delta, rho)
+        parameter.add_(delta, alpha=-group["lr"])

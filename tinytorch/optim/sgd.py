@@ -6,7 +6,7 @@ keeps flipping cancel out, and steady ones build up speed.
 
 from __future__ import annotations
 
-from tinytorch.core.arrays import Array
+from tinytorch.optim import _kernels
 from tinytorch.optim._rule import RuleOptimizer, with_decay
 from tinytorch.optim.optimizer import Group, Params
 from tinytorch.tensors import Tensor
@@ -15,6 +15,8 @@ __all__ = ["SGD"]
 
 
 class SGD(RuleOptimizer):
+    _kernel = _kernels.sgd
+
     def __init__(
         self,
         params: Params,
@@ -36,13 +38,12 @@ class SGD(RuleOptimizer):
             nesterov=nesterov, maximize=maximize, foreach=foreach, differentiable=differentiable, fused=fused,
         )  # fmt: skip
 
-    def _update(self, parameter: Tensor, grad: Array, group: Group) -> None:
+    def _update(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
         direction = grad = with_decay(grad, parameter, group)
         if momentum := group["momentum"]:
             is_first = self.state[parameter].get("momentum_buffer") is None
             velocity = self._memory(parameter, "momentum_buffer")
-            velocity *= momentum
-            velocity += grad if is_first or not group["dampening"] else (1 - group["dampening"]) * grad
+            velocity.mul_(momentum).add_(grad, alpha=1 if is_first else 1 - group["dampening"])
             # Nesterov's variant looks one step further along the velocity.
-            direction = grad + momentum * velocity if group["nesterov"] else velocity
-        parameter._array -= float(group["lr"]) * direction
+            direction = grad.add(velocity, alpha=momentum) if group["nesterov"] else velocity
+        parameter.add_(direction, alpha=-group["lr"])

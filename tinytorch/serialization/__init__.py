@@ -17,11 +17,14 @@ import os
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
+from tinytorch.core.public import publish
+from tinytorch.serialization._format import ABSENT as _absent  # noqa: F401 (pickles find it here)
 from tinytorch.serialization._read import read
+from tinytorch.serialization._safe import add_safe_globals, clear_safe_globals, get_safe_globals, safe_globals
 from tinytorch.serialization._write import write
 from tinytorch.tensors import Tensor, device
 
-__all__ = ["load", "save"]
+__all__ = ["add_safe_globals", "clear_safe_globals", "get_safe_globals", "load", "safe_globals", "save"]
 
 File = str | os.PathLike[str] | IO[bytes]
 MapLocation = str | device | Mapping[str, str] | Callable[[Tensor, str], Tensor | None] | None
@@ -42,7 +45,11 @@ def load(
     Tensors return to the devices they were saved from, unless `map_location` says otherwise: a device, a
     dictionary such as `{"cuda:1": "cpu"}`, or a function of a storage and its saved location.
 
-    Only tensors and plain Python data are rebuilt. `weights_only=False` allows any object, such as a whole
-    model, and with that allows the file to run any code: use it only on files that you trust.
+    Only tensors and plain Python data are rebuilt, and what `add_safe_globals` names. `weights_only=False`
+    allows any object, such as a whole model, and with that allows the file to run any code: use it only on
+    files that you trust.
     """
     return read(f, map_location, weights_only is None or weights_only, encoding)
+
+
+publish(__name__, __all__)

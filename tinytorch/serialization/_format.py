@@ -7,15 +7,16 @@ are looked up. Writing uses the same table backwards, so that PyTorch finds its 
 from __future__ import annotations
 
 import importlib
+import pkgutil
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from tinytorch import nn, tensors
+from tinytorch import cuda, nn, return_types, tensors
 from tinytorch.core import dtypes
 from tinytorch.core.strides import Geometry
 from tinytorch.tensors import Tensor
@@ -92,6 +93,46 @@ def _bytes_from_text(text: str, encoding: str) -> bytes:
     return text.encode("latin1")
 
 
+def _bytearray(content: bytes = b"") -> bytearray:
+    if not isinstance(content, bytes):  # given a number, it would reserve that much memory
+        raise Damage(f"a bytearray is made of a {type(content).__name__}")
+    return bytearray(content)
+
+
+def layout_named(name: str) -> tensors.layout:
+    kind = name.removeprefix("torch.")
+    known: tensors.layout = getattr(tensors, kind) if kind in ("strided", "sparse_coo") else _LAYOUTS[kind]
+    return known
+
+
+class OnlyAName(tensors.dtype):
+    """One of PyTorch's dtypes that we lack. It can be loaded, printed and saved again, as in a config."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        raise NotImplementedError(f"tinytorch has no {self} tensors. Use torch.float32, or real PyTorch.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"tinytorch.serialization:_absent.{self._name}",)
+
+
+_LAYOUTS = {
+    name: tensors.layout(name) for name in ("sparse_csr", "sparse_csc", "sparse_bsr", "sparse_bsc", "jagged")
+}
+ABSENT = SimpleNamespace(**{
+    name: OnlyAName(name)
+    for name in [
+        "bfloat16", "complex32", "complex64", "complex128", "uint16", "uint32", "uint64", "qint8", "qint32",
+        "quint8", "quint4x2", "quint2x4", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2",
+        "float8_e5m2fnuz", "float8_e8m0fnu", "float4_e2m1fn_x2", "bits8", "bits16", "bits1x8", "bits2x4",
+        "bits4x2", *[f"{kind}{bits}" for kind in ("int", "uint") for bits in range(1, 8)],
+    ]
+})  # fmt: skip
+
 GLOBALS: dict[tuple[str, str], Any] = {
     ("torch._utils", "_rebuild_tensor"): rebuild_tensor,
     ("torch._utils", "_rebuild_tensor_v2"): rebuild_tensor,
@@ -105,6 +146,14 @@ GLOBALS: dict[tuple[str, str], Any] = {
     ("torch", "BFloat16Storage"): BFLOAT16,
     **{("torch", f"{kind._legacy_name}Storage"): storage for kind, storage in STORAGE_TYPES.items()},
     **{("torch", kind._name): kind for kind in dtypes.ALL},
+    **{("torch", name): kind for name, kind in vars(ABSENT).items()},
+    **{
+        (module, name): getattr(ours, name)
+        for module, ours in (("torch", tensors), ("torch.cuda", cuda))
+        for name in [f"{kind._legacy_name}Tensor" for kind in dtypes.ALL]
+    },
+    ("torch.serialization", "_get_layout"): layout_named,
+    **{(module, "bytearray"): _bytearray for module in ("builtins", "__builtin__")},
     ("collections", "OrderedDict"): OrderedDict,
     ("collections", "Counter"): Counter,
     ("_codecs", "encode"): _bytes_from_text,
@@ -121,12 +170,13 @@ LACKING = {
 }
 
 # Where the classes and functions of a whole pickled model are found. The more specific come first.
-_NAMESPACES = ["nn.functional", "nn", "optim.lr_scheduler", "optim", "utils.data"]
+_NAMESPACES = ["nn.functional", "nn", "optim.lr_scheduler", "optim", "utils.data", "utils.hooks"]
 
 
 def namespaces() -> Iterator[tuple[str, ModuleType]]:
     """Each as PyTorch's name for it, with our module."""
     for name in _NAMESPACES:
         yield f"torch.{name}", importlib.import_module(f"tinytorch.{name}")
+    yield "torch.return_types", return_types
     yield "torch._C._nn", importlib.import_module("tinytorch.nn.functional")
     yield "torch", tensors

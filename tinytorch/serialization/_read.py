@@ -91,9 +91,15 @@ class _Reader:
             return self.load_zip()
         if LEGACY_MAGIC.to_bytes(10, "little") in self.head[:32]:
             return self.load_legacy()
+        if self.head[257:262] == b"ustar":
+            raise Refusal(
+                "it is a tar archive. The first releases of PyTorch saved those, and only real PyTorch reads "
+                "them, with weights_only=False. If it is a packed folder instead, unpack it first.",
+                NotImplementedError,
+            )
         start = self.head.removeprefix(b"\xef\xbb\xbf").lstrip()
         kind = next((kind for mark, kind in _FOREIGN.items() if start.startswith(mark)), "something else")
-        if self.head[8:10] == b'{"':
+        if self.head[8:9] == b"{" and int.from_bytes(self.head[:8], "little") < 2**32:
             kind = "a safetensors file. Open it with the safetensors package"
         reason = f"it is not a checkpoint. It begins with {self.head[:16]!r}, so it is {kind}."
         raise Refusal(reason, pickle.UnpicklingError)

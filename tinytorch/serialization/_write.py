@@ -17,11 +17,15 @@ from typing import IO, Any
 from tinytorch.core.arrays import Array
 from tinytorch.core.files import replacing
 from tinytorch.graph import aliasing
-from tinytorch.nn import Parameter
+from tinytorch.nn import NonDynamicallyQuantizableLinear, Parameter, _IncompatibleKeys
 from tinytorch.serialization import _format
-from tinytorch.tensors import Size, Tensor, device, strided
+from tinytorch.tensors import Size, Tensor, device, layout, strided
 
 _NAMES = {id(value): name for name, value in _format.GLOBALS.items() if name[0].startswith("torch")}
+
+_NAMES[id(_IncompatibleKeys)] = "torch.nn.modules.module", "_IncompatibleKeys"
+_NAMES[id(NonDynamicallyQuantizableLinear)] = "torch.nn.modules.linear", "NonDynamicallyQuantizableLinear"
+_ALIGNMENT = 64
 
 
 @dataclass
@@ -59,6 +63,8 @@ class _Pickler(pickle._Pickler):
             return self._reduce_tensor(obj)
         if isinstance(obj, Size):
             return Size, (tuple(obj),)
+        if isinstance(obj, layout):
+            return _format.layout_named, (str(obj),)
         if isinstance(obj, device):
             return device, (str(obj),)
         return NotImplemented
@@ -92,7 +98,7 @@ class _Pickler(pickle._Pickler):
 def _name_in_pytorch(obj: Any) -> tuple[str, str] | None:
     if id(obj) in _NAMES:
         return _NAMES[id(obj)]
-    if isinstance(obj, type | FunctionType) and (obj.__module__ or "").startswith("tinytorch."):
+    if isinstance(obj, type | FunctionType) and (obj.__module__ or "").partition(".")[0] == "tinytorch":
         name = obj.__name__
         for module, namespace in _format.namespaces():
             if getattr(namespace, name, None) is obj:
@@ -122,7 +128,16 @@ def _write_zip(file: IO[bytes], pickled: bytes, storages: list[_Storage]) -> Non
     with zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
             # Uncompressed, so that PyTorch can map it; undated, so that equal objects give equal files.
-            archive.writestr(zipfile.ZipInfo(f"archive/{name}"), content)
+            member = zipfile.ZipInfo(f"archive/{name}")
+            member.extra = _padding(archive.start_dir, member.filename, len(content))
+            archive.writestr(member, content)
+
+
+def _padding(start: int, name: str, size: int) -> bytes:
+    """A filler for a member's header, so that its data starts where a processor likes to read it from."""
+    large_file_field = 20 if size * 1.05 > zipfile.ZIP64_LIMIT else 0
+    missing = -(start + 30 + len(name) + 4 + large_file_field) % _ALIGNMENT
+    return b"FB" + missing.to_bytes(2, "little") + bytes(missing)
 
 
 def _write_legacy(file: IO[bytes], pickled: bytes, storages: list[_Storage]) -> None:

@@ -68,7 +68,7 @@ from tinytorch.operations.where import (
 from tinytorch.tensors.sparse import sparse_coo_tensor
 from tinytorch.operations.splitting import chunk, split, unbind
 from tinytorch.operations.statistics import log_softmax, logsumexp, norm, softmax, std, var
-from tinytorch.tensors.storages import UntypedStorage
+from tinytorch.tensors.storages import TypedStorage, UntypedStorage
 from tinytorch.tensors.tensor import Tensor
 from tinytorch.operations.views import (
     as_strided, broadcast_tensors, diagonal, flatten, movedim, narrow, permute, ravel, reshape, select,
@@ -95,7 +95,8 @@ absolute = abs
 
 __all__ = [
     "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor", "Generator", "HalfTensor",
-    "IntTensor", "LongTensor", "ShortTensor", "Size", "Tensor", "UntypedStorage", "abs", "absolute", "acos",
+    "IntTensor", "LongTensor", "ShortTensor", "Size", "Tensor", "TypedStorage", "UntypedStorage", "abs",
+    "absolute", "acos",
     "add", "addcdiv", "addcmul", "addmm", "all", "allclose", "amax", "amin", "any", "arange", "argmax",
     "argmin", "argsort", "as_strided", "as_tensor", "asin", "atan", "atan2", "bernoulli", "bincount",
     "bitwise_and", "bitwise_left_shift", "bitwise_not", "bitwise_or", "bitwise_right_shift", "bitwise_xor",

@@ -18,7 +18,7 @@ from tinytorch.core.source import warn
 from tinytorch.core.strides import memory_format
 from tinytorch.graph.tensor_base import wrap
 from tinytorch.operations._signature import not_for_dtype, op
-from tinytorch.tensors.factory import Options, array_from_data, dtype_from, filled, finish
+from tinytorch.tensors.factory import Options, array_from_data, device_from, dtype_from, filled, finish
 from tinytorch.tensors.sparse import sparse_zeros
 from tinytorch.tensors.tensor import Tensor
 
@@ -66,15 +66,17 @@ def as_tensor(data: Any, dtype: dtype | None = None, device: DeviceLike | None =
 
 
 def blank(name: str, shape: Shape, options: Options, default: dtype | None = None) -> Tensor:
-    return wrap(allocate(shape, dtype_from(name, options, default or get_default_dtype())._numpy))
+    kind = dtype_from(name, options, default or get_default_dtype())
+    return wrap(allocate(shape, kind._numpy), device_from(options))
 
 
 def blank_like(name: str, input: Tensor, form: memory_format | None, options: Options) -> Tensor:
     """Zeros with the shape, dtype and device of `input`, and its dimensions in the same order in memory."""
     array, kind = input._array, dtype_from(name, options, input.dtype)._numpy
+    place = device_from(options, input._device)
     if form in (None, strides.preserve_format) and not array.flags.c_contiguous and 0 not in array.strides:
-        return input._new(np.zeros_like(array, kind))
-    return input._new(allocate(array.shape, kind)).to(memory_format=form)
+        return wrap(np.zeros_like(array, kind), place)
+    return wrap(allocate(array.shape, kind), place).to(memory_format=form)
 
 
 @op

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from tinytorch.core import dtypes, strides
 from tinytorch.core.arrays import Array, allocate, copy_of, pinned_copy
-from tinytorch.core.devices import CPU, SIMULATOR_HINT, DeviceLike, gpus, resolve
+from tinytorch.core.devices import CPU, SIMULATOR_HINT, DeviceLike, device, gpus, resolve
 from tinytorch.core.shapes import Dims, Shape, Size, read_ints
 from tinytorch.core.source import warn
 from tinytorch.graph.tensor_base import TensorBase
@@ -57,6 +57,13 @@ def dtype_from(name: str, options: Options, default: dtypes.dtype | None) -> Any
     return kind or (default if out is None else out.dtype)
 
 
+def device_from(options: Options, default: device = CPU) -> device:
+    if options.get("device") is not None:
+        return resolve(options["device"])
+    out = options.get("out")
+    return default if out is None else out._device
+
+
 def finish(tensor: Tensor, options: Options) -> Tensor:
     """Apply the options other than dtype to a tensor that has just been made."""
     if not options:
@@ -66,10 +73,7 @@ def finish(tensor: Tensor, options: Options) -> Tensor:
             "This is not implemented for sparse layout. Make a dense tensor, then .to_sparse()."
         )
     out = options.get("out")
-    if options.get("device") is not None:
-        tensor._device = resolve(options["device"])
-    elif out is not None:
-        tensor._device = out._device
+    tensor._device = device_from(options, tensor._device)
     if options.get("pin_memory"):
         if not gpus.count:
             raise RuntimeError(

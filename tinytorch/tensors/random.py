@@ -9,7 +9,7 @@ import numpy as np
 
 from tinytorch.core import devices, draws, dtypes
 from tinytorch.core.arrays import check_allocation, copy_of
-from tinytorch.core.generator import Stream, default_stream
+from tinytorch.core.generator import GPUStream, Stream, default_stream, gpu_streams
 from tinytorch.core.shapes import Dims, broadcast_shapes, read_ints
 from tinytorch.core.strides import memory_format
 from tinytorch.graph.node import record
@@ -18,7 +18,7 @@ from tinytorch.operations._signature import op
 from tinytorch.operations.arithmetic import no_slope
 from tinytorch.operations.sampling import stream_of
 from tinytorch.tensors.creation import blank, blank_like
-from tinytorch.tensors.factory import Options, dtype_from, finish, unwritten
+from tinytorch.tensors.factory import Options, device_from, dtype_from, finish, unwritten
 from tinytorch.tensors.tensor import Operand, Tensor
 
 
@@ -33,7 +33,7 @@ class Generator:
         if devices.device(device).type == "cuda" and not devices.gpus.count:
             raise RuntimeError(f"Cannot get CUDA generator without CUDA. {devices.SIMULATOR_HINT}")
         self.device = devices.resolve(device)
-        self._stream = Stream(67280421310721)  # PyTorch's seed for a generator that was never given one
+        self._stream = _stream_for(self.device)
 
     def manual_seed(self, seed: int) -> Generator:
         if not isinstance(seed, int) or isinstance(seed, bool):
@@ -60,17 +60,39 @@ class Generator:
         self._stream.load(new_state._array.tobytes())
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"device": self.device, "state": self._stream.to_bytes()}
 
-default_generator = Generator()
-default_generator._stream = default_stream
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.device = state["device"]  # release 0.1 stored the stream itself
+        self._stream = state.get("_stream") or _stream_for(state["device"])
+        if "state" in state:
+            self._stream.load(state["state"])
+
+
+def _stream_for(place: devices.device) -> Stream:
+    kind = Stream if place.type == "cpu" else GPUStream
+    return kind(67280421310721)  # PyTorch's seed for a generator that was never given one
+
+
+def generator_over(stream: Stream) -> Generator:
+    generator = Generator()
+    generator._stream = stream
+    return generator
+
+
+default_generator = generator_over(default_stream)
 seed = default_generator.seed
 initial_seed = default_generator.initial_seed
 get_rng_state = default_generator.get_state
 
 
 def manual_seed(seed: Any) -> Generator:
-    """Make all that follows repeatable."""
-    return default_generator.manual_seed(int(seed))
+    """Make all that follows repeatable, on every device."""
+    default_generator.manual_seed(int(seed))
+    for stream in gpu_streams:
+        stream.restart(default_stream.seed)
+    return default_generator
 
 
 def set_rng_state(new_state: Tensor) -> None:
@@ -164,7 +186,9 @@ def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Op
     if n < 0:
         raise RuntimeError(f"n must be non-negative, got {n}.")
     check_allocation([n], 64)
-    return finish(wrap(copy_of(draws.permutation(stream_of(generator), n), kind._numpy)), options)
+    return finish(
+        wrap(copy_of(draws.permutation(stream_of(generator, device_from(options)), n), kind._numpy)), options
+    )
 
 
 @op

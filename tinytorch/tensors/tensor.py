@@ -9,13 +9,14 @@ from __future__ import annotations
 import copy
 import operator
 from collections.abc import Iterator
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 
 from tinytorch.core import arrays, devices, dtypes, strides
 from tinytorch.core.arrays import Array
 from tinytorch.core.devices import CPU
+from tinytorch.core.public import blank_for_pickle
 from tinytorch.core.shapes import Shape, Size, wrap_dim
 from tinytorch.graph import aliasing
 from tinytorch.graph.node import Node
@@ -39,6 +40,7 @@ from tinytorch.operations import (
     where,
 )
 from tinytorch.tensors import factory, history, operators, printing, storages
+from tinytorch.tensors.sparse_layout import SparseLayout
 
 
 class Tensor(TensorBase):
@@ -259,7 +261,20 @@ class Tensor(TensorBase):
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return _rebuild, (type(self), aliasing.storage(self), *self._description()), vars(self) or None
+        state = strides.strided, aliasing.storage(self), *self._description(), vars(self)
+        return *blank_for_pickle(type(self)), state
+
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, dict):  # release 0.1 called `_rebuild`, and left only the attributes for here
+            vars(self).update(state)
+        elif state[0] is strides.sparse_coo:
+            self.__class__ = SparseTensor
+            cast(SparseTensor, self)._hold(*state[1:])
+        else:
+            rebuilt = _rebuild(Tensor, *state[1:-1])
+            for slot in TensorBase.__slots__[2:]:
+                setattr(self, slot, getattr(rebuilt, slot))
+            vars(self).update(state[-1])
 
     def _description(self) -> tuple[Any, ...]:
         return tuple(aliasing.geometry(self)), str(self._device), self.requires_grad
@@ -563,9 +578,9 @@ class Tensor(TensorBase):
 
     def to_sparse(self) -> Tensor:
         """Keep only the elements that are not zero, each with its coordinates."""
-        from tinytorch.tensors.sparse import to_sparse  # a subclass of this class
-
-        return to_sparse(self)
+        return SparseTensor._from_parts(
+            self.nonzero().t().contiguous(), self.masked_select(self != 0), self.shape, True
+        )
 
     def half(self, *, memory_format: strides.memory_format | None = None) -> Tensor:
         return conversion.to(self, dtypes.float16, memory_format=memory_format)
@@ -595,6 +610,10 @@ class Tensor(TensorBase):
         return conversion.to(self, dtypes.bool_, memory_format=memory_format)
 
 
+class SparseTensor(SparseLayout, Tensor):
+    pass
+
+
 Operand = Tensor | float
 
 
@@ -608,7 +627,7 @@ def _entry(values: Shape, dim: int) -> int:
 def _rebuild(
     kind: type[Tensor], flat: Array, place: tuple[Any, ...], device: str, requires_grad: bool
 ) -> Tensor:
-    """Pickles name this function, so it has to keep its name, its place and its arguments."""
+    """Pickles of release 0.1 name this function, so it has to keep its name, its place and its arguments."""
     flat, geometry = flat.view(dtypes.BY_NUMPY[flat.dtype]._numpy), strides.Geometry(*place)
     tensor = wrap(geometry.over(flat), devices.resolve(device), kind)
     tensor._storage, tensor._offset, tensor._requires_grad = flat, geometry.offset, requires_grad

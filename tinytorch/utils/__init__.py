@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from tinytorch.core.missing import missing_attribute
-from tinytorch.utils import data
+from tinytorch.utils import data, hooks
 
-__all__ = ["data"]
+__all__ = ["data", "hooks"]
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 

@@ -4,6 +4,7 @@ Each function returns a `Picture`, which a notebook displays and `Picture.save` 
 changes nothing: not the tensors, not their gradients, not the random stream.
 """
 
+from tinytorch.core.public import publish
 from tinytorch.drawing.picture import Picture
 from tinytorch.viz._broadcast import broadcast
 from tinytorch.viz._graph import graph
@@ -13,3 +14,4 @@ from tinytorch.viz._values import tensor
 from tinytorch.viz._why import why_no_grad
 
 __all__ = ["Picture", "broadcast", "graph", "memory", "steps", "tensor", "why_no_grad"]
+publish(__name__, __all__)

@@ -73,7 +73,7 @@ def _run_in_order(
         for node in (nodes[name] for name in presses):
             if node in held:
                 for at, grad in enumerate(node.run([held.pop(node)], list(nodes.values()))):
-                    if target := node.edges[at].node:
+                    if grad is not None and (target := node.edges[at].node):
                         held[target] = held.get(target, 0) + grad
                         sent[node, at] = sent.get((node, at), 0) + grad
     return held, sent

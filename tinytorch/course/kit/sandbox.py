@@ -8,18 +8,20 @@ from contextlib import contextmanager
 from typing import Any
 
 import tinytorch as torch
+from tinytorch.core.generator import streams_restored
 
 
 @contextmanager
 def undisturbed() -> Iterator[None]:
     """Run with seed 0, gradients on and warnings off, then put all three back. Also a decorator."""
-    random_state = torch.get_rng_state()
-    try:
+    with (
+        streams_restored(),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        warnings.catch_warnings(action="ignore"),
+    ):
         torch.manual_seed(0)
-        with torch.inference_mode(False), torch.enable_grad(), warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        torch.set_rng_state(random_state)
+        yield
 
 
 def run(code: str, names: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tinytorch.core.missing import missing_attribute
+from tinytorch.core.public import publish
 from tinytorch.nn.functional.activations import (
     elu,
     gelu,
@@ -62,6 +63,7 @@ __all__ = [
     "scaled_dot_product_attention", "selu", "sigmoid", "silu", "smooth_l1_loss", "softmax", "softplus",
     "tanh",
 ]  # fmt: skip
+publish(__name__, __all__)
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 

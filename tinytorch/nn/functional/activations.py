@@ -127,6 +127,8 @@ def _exponential_linear(input: Tensor, alpha: float, scale: float, inplace: bool
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     """x times the chance that a standard normal draw is below x."""
     check_floating("gelu", input)
+    if input.itemsize == 2:  # halves are rounded once, at the end
+        return named("GeluBackward0", gelu(input.float(), approximate).half())
     if approximate == "none":
         squashed = (input * math.sqrt(0.5)).erf()
     elif approximate == "tanh":

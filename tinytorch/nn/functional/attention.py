@@ -50,6 +50,9 @@ def scaled_dot_product_attention(
     if is_causal and attn_mask is not None and not is_fused:
         raise RuntimeError("Explicit attn_mask should not be set when is_causal=True. Give one or the other.")
 
+    kind = query.dtype
+    if kind is dtypes.float16:  # the scores would overflow
+        query, key, value = query.float(), key.float(), value.float()
     scores = query * (1 / math.sqrt(query.size(-1) or 1) if scale is None else scale) @ key.mT
     if attn_mask is not None:
         mask = attn_mask.expand(scores.shape)
@@ -58,5 +61,5 @@ def scaled_dot_product_attention(
         scores = scores.masked_fill(scores.new_ones(scores.shape[-2:]).triu(1).bool(), -math.inf)
     is_blind = (scores == -math.inf).all(-1, keepdim=True)  # a query with nothing to look at gives zeros
     weights = scores.masked_fill(is_blind, 0).softmax(-1).masked_fill(is_blind, 0)
-    result = dropout(weights, dropout_p) @ value
+    result = (dropout(weights, dropout_p) @ value).to(kind)
     return named("ScaledDotProductFlashAttentionForCpuBackward0", result) if is_fused else result

@@ -140,7 +140,7 @@ def _convolution(
         saved = (input, weight)  # PyTorch keeps both, whichever gradients are wanted
         node.derivative(input, lambda grad, _, weight: backwards(grad, weight, windows), *saved)
         node.derivative(weight, for_weight, *saved)
-        node.derivative(bias, lambda grad, *_: grad.sum(0).sum(tuple(range(1, dims + 1))), *saved)
+        node.derivative(bias, lambda grad, *_: grad.sum((0, *range(2, dims + 2))), *saved)
     return result
 
 
@@ -225,9 +225,18 @@ def _check_tensors(
         raise RuntimeError(
             f"expected bias to be 1-dimensional with {outputs} elements, not {list(bias.shape)}."
         )
+    if input.is_cuda != weight.is_cuda:
+        raise RuntimeError(
+            f"Input type ({input.type()}) and weight type ({weight.type()}) should be the same. "
+            + (
+                f"Move the model with model.to('{input.device}')."
+                if input.is_cuda
+                else f"Move the input with x = x.to('{weight.device}')."
+            )
+        )
     if bias is not None and bias.dtype is not input.dtype:
         raise RuntimeError(
-            f"Input type ({input.dtype}) and bias type ({bias.dtype}) should be the same. "
+            f"Input type ({input.dtype._c_name}) and bias type ({bias.dtype._c_name}) should be the same. "
             "Convert the input, as with .float()."
         )
     check_alike(input, weight, bias)

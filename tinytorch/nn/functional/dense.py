@@ -9,7 +9,7 @@ from tinytorch.graph.node import record
 from tinytorch.nn.functional import _kernels
 from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import op
-from tinytorch.operations.matmul import inner_sizes_differ
+from tinytorch.operations.matmul import inner_sizes_differ, product
 from tinytorch.operations.views import alias
 from tinytorch.tensors import Tensor
 
@@ -27,7 +27,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     b = bias._array
     is_plain = x.dtype is w.dtype is b.dtype and input._device is weight._device is bias._device
     if not is_plain or b.ndim != 1 or len(b) != len(w) or x.dtype.char not in "fd":
-        return _fitted(bias, input @ weight.t()).addmm(input, weight.t())
+        return _fitted(bias, product("addmm", input, weight.t())).addmm(input, weight.t())
     if len(x) * len(w) > LARGE:
         check_allocation((len(x), len(w)), x.itemsize)
     try:
@@ -70,10 +70,10 @@ def _for_weight(grad: Tensor, input: Tensor) -> Tensor:
     return grad.t() @ input
 
 
-def _fitted(bias: Tensor, product: Tensor) -> Tensor:
-    if bias.dtype is not product.dtype:
+def _fitted(bias: Tensor, result: Tensor) -> Tensor:
+    if bias.dtype is not result.dtype:
         raise RuntimeError(
-            f"The bias and the weight must have the same dtype, but got {bias.dtype} and {product.dtype}."
+            f"The bias and the weight must have the same dtype, but got {bias.dtype} and {result.dtype}."
         )
-    product._check_same_device(bias)
-    return bias.expand(product.shape)
+    result._check_same_device(bias)
+    return bias.expand(result.shape)

@@ -135,6 +135,11 @@ def _widened(name: str, input: Tensor, *others: Tensor | None) -> Tensor:
     """The input, checked and contiguous. Halves are measured in float32, where squares do not overflow."""
     if input.dtype is dtypes.float16:
         return input.float().contiguous()
+    if any(other is not None and other.dtype is not input.dtype for other in others):
+        raise RuntimeError(
+            f"mixed dtype (CPU): all inputs must share same datatype, but the input is {input.dtype} and the "
+            "layer's tensors are not. Convert one side, as with .float()."
+        )
     check_alike(input, *others)
     check_floating(name, input)
     return input.contiguous()

@@ -163,6 +163,8 @@ def _largest(name: str, input: Tensor, table: Table, return_indices: bool) -> An
 def _average(input: Tensor, table: Table, divisor: Any) -> Tensor:
     if input.dtype is not dtypes.int64:
         check_floating("avg_pool2d", input)
+    if input.dtype is dtypes.float16:  # the total may overflow where the average does not
+        return _average(input.float(), table, divisor).half()
     values = _take(input, _slots(input.shape, table.pixels[(None,) * (input.ndim - 2)]))
     totals = keep(values, table.inside).sum(-3)
     return totals.div(

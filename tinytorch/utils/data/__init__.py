@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tinytorch.core.missing import missing_attribute
+from tinytorch.core.public import publish
 from tinytorch.utils.data.collate import default_collate, default_convert
 from tinytorch.utils.data.dataloader import DataLoader, get_worker_info
 from tinytorch.utils.data.dataset import (
@@ -40,6 +41,7 @@ __all__ = [
     "get_worker_info",
     "random_split",
 ]
+publish(__name__, __all__)
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 

@@ -1,0 +1,36 @@
+"""Classes and functions go by their public names, so that what users store does not depend on our files."""
+
+from __future__ import annotations
+
+import copyreg
+import sys
+from collections.abc import Iterable
+from types import FunctionType
+from typing import Any
+
+_public_modules: set[str] = set()
+
+
+def publish(module: str, names: Iterable[str]) -> None:
+    """Make `module` the home that pickles and `repr` give for these of its names, unless they have one."""
+    _public_modules.add(module)
+    for name in names:
+        value = vars(sys.modules[module]).get(name)
+        if _is_homeless(value) and value.__name__ == name:  # type: ignore[union-attr]
+            value.__module__ = module
+    for name in names:  # only now, since `Tensor.exp` is `torch.exp`
+        if isinstance(owner := vars(sys.modules[module]).get(name), type) and owner.__module__ == module:
+            for attribute, method in vars(owner).items():
+                if isinstance(method, FunctionType) and _is_homeless(method):
+                    method.__module__, method.__qualname__ = module, f"{owner.__name__}.{attribute}"
+
+
+def blank_for_pickle(kind: type) -> tuple[Any, ...]:
+    """How a pickle makes a blank object of this class, for `__setstate__` to fill."""
+    return copyreg._reconstructor, (kind, object, None)  # type: ignore[attr-defined]
+
+
+def _is_homeless(value: object) -> bool:
+    if not isinstance(value, type | FunctionType):
+        return False
+    return value.__module__.startswith("tinytorch.") and value.__module__ not in _public_modules
