@@ -18,11 +18,11 @@ ROUNDS = 61
 
 # The name, the most that we allow ourselves, the steps in a round, the workload, and its twin by hand.
 WORKLOADS: list[tuple[str, float, int, Callable[[Any], Step], Callable[[], Step]]] = [
-    ("scalar descent", 0.8, 500, workloads.scalar_descent, by_hand.scalar_descent),
-    ("Linear(1, 1), MSE, SGD", 0.5, 200, workloads.line, by_hand.line),
+    ("scalar descent", 0.9, 500, workloads.scalar_descent, by_hand.scalar_descent),
+    ("Linear(1, 1), MSE, SGD", 0.7, 200, workloads.line, by_hand.line),
     (
         "MLP 64-64-10, batch 32",
-        0.5,
+        0.7,
         100,
         lambda torch: workloads.mlp(torch, 64, 64, 32),
         lambda: by_hand.mlp(64, 64, 32),

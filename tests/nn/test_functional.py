@@ -160,7 +160,10 @@ def test_stays_on_its_device_and_refuses_a_mix(two_gpus, call):
     args, kwargs, _ = call.arguments(tinytorch, "float32", "cuda:1")
     places = [place for place, arg in enumerate(args) if tinytorch.is_tensor(arg)]
     for place in places if len(places) > 1 else []:
-        with pytest.raises(RuntimeError, match="same device"):
+        is_conv = call.name.startswith("conv") and place < 2
+        with pytest.raises(
+            RuntimeError, match="weight type .* should be the same" if is_conv else "same device"
+        ):
             getattr(F, call.name)(*args[:place], args[place].cpu(), *args[place + 1 :], **kwargs)
 
 

@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,7 +129,9 @@ def run(torch, layer, call, dtype="float32", device="cpu"):
 
 
 def test_every_layer_is_in_the_table():
-    classes = {name for name in tinytorch.nn.__all__ if ".layers." in repr(getattr(tinytorch.nn, name))}
+    folder = Path(tinytorch.nn.__file__).parent / "layers"
+    source = "".join(path.read_text(encoding="utf-8") for path in folder.glob("*.py"))
+    classes = set(re.findall(r"(?m)^class (\w+)", source)) & set(tinytorch.nn.__all__)
     assert {recipe.name for recipe, _ in LAYERS} == classes
 
 
@@ -171,7 +175,7 @@ def test_a_whole_layer_saved_by_pytorch_runs_here(pytorch, recipe, call, tmp_pat
     theirs = build(pytorch, recipe)
     pytorch.save(theirs, tmp_path / "layer.pth")
     ours = tinytorch.load(tmp_path / "layer.pth", weights_only=False)
-    assert repr(ours) == repr(theirs).replace("NonDynamicallyQuantizable", "")
+    assert repr(ours) == repr(theirs)
     assert_close(run(tinytorch, ours, call)[0], run(pytorch, theirs, call)[0], 1e-4)
 
 

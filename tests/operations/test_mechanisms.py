@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 from pathlib import Path
 from typing import Optional
 
@@ -14,6 +15,7 @@ import tinytorch.nn.functional as F
 from tinytorch import Tensor
 from tinytorch.core.source import number_and_text
 from tinytorch.graph.node import record
+from tinytorch.operations import arithmetic
 from tinytorch.operations._signature import elementwise_op, op
 
 
@@ -71,3 +73,15 @@ def test_a_twin_gives_what_its_formula_gives(name):
     (by_formula,) = torch.autograd.grad(y, x, grad, create_graph=True)
     (by_twin,) = torch.autograd.grad(y, x, grad)
     assert by_twin.any() and torch.allclose(by_twin, by_formula, rtol=1e-12, atol=1e-14)
+
+
+@pytest.mark.parametrize("size", [1e-30, 1.0, 1e20])
+def test_the_operations_that_the_docs_teach(size):
+    page = (Path(__file__).parents[2] / "docs" / "adding-an-op.md").read_text(encoding="utf-8")
+    names = dict(vars(arithmetic))
+    exec("".join(re.findall(r"(?s)```python\n(.*?)```", page)), names)
+    sides = torch.tensor([3 * size, 4 * size], requires_grad=True)
+    length = names["hypot"](*sides)
+    length.backward()
+    assert (length.item() / size, *sides.grad.tolist()) == pytest.approx((5, 0.6, 0.8))
+    assert names["deg2rad"](torch.tensor(180.0)).item() == pytest.approx(torch.pi)

@@ -147,7 +147,8 @@ TESTED_ELSEWHERE = {
         "cuda",
         "pin_memory",
         "memory_format",
-        "UntypedStorage TypedStorage",
+        "UntypedStorage",
+        "TypedStorage",
     ),
     *("seed", "set_rng_state", "set_default_dtype", "set_printoptions"),
 }
