@@ -102,7 +102,12 @@ def bitwise_or_(input: Tensor, other: Operand) -> Tensor:
 
 @elementwise_op
 def bitwise_xor(input: Operand, other: Operand) -> Tensor:
-    return _on_bits(np.bitwise_xor, input, other)
+    try:
+        return _on_bits(np.bitwise_xor, input, other)
+    except NotImplementedError as error:  # a float here is nearly always a power, written as on paper
+        refusal = str(error).partition(". ")[0]
+        advice = "In Python, ^ works on the bits of integers. For a power, write **, as in x**2."
+        raise NotImplementedError(f"{refusal}. {advice}") from None
 
 
 @op
