@@ -151,7 +151,8 @@ def test_our_readme_lists_every_lesson_with_its_question():
     text = (ROOT / "README.md").read_text(encoding="utf-8")
     rows = re.findall(r"\]\(notebooks/(\S+)\) \| (.*?) \|", text[text.index("<!-- lessons -->") :])
     titles = [json.loads(path.read_bytes())["cells"][0]["source"][0].strip() for path in LESSONS]
-    assert rows == [(path.name, title.split(" · ")[1]) for path, title in zip(LESSONS, titles, strict=True)]
+    questions = [title.partition(": ")[2] for title in titles]
+    assert rows == [(path.name, q[0].upper() + q[1:]) for path, q in zip(LESSONS, questions, strict=True)]
 
 
 def test_a_failed_write_leaves_the_readme_and_no_draft(readme, capsys, monkeypatch):

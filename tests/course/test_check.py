@@ -1,14 +1,28 @@
+import random
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import tinytorch as torch
-from tinytorch.course.kit.check import call, exercise, expect_tensor, expect_value
+from tests.support.lessons import ROOT
+from tinytorch.course import call, exercise, expect_number, expect_tensor, expect_value, loops, vary, watching
+from tinytorch.course import torch as students_torch
 
 
 @exercise
 def pair(answer):
     mistakes = [(torch.tensor([2.0, 1.0]), "Backwards.")]
-    expect_tensor(answer, torch.tensor([1.0, 2.0]), mistakes, bug=(torch.zeros(2), "All zeros."))
+    expect_tensor(
+        answer,
+        torch.tensor([1.0, 2.0]),
+        mistakes,
+        bug=(torch.zeros(2), "All zeros."),
+        same_dtype=True,
+        reveal=True,
+    )
     return "Well done."
 
 
@@ -24,7 +38,7 @@ def returns_three(function):
         (..., "untried", "Replace the `...`"),
         ([1, ...], "untried", "Replace the `...`"),
         (torch.zeros(2), "untried", "The bug is still there. All zeros."),
-        (None, "wrong", "is a `return` missing?"),
+        (None, "wrong", "should be a tensor, but it is `None`."),
         (np.array([1.0, 2.0]), "wrong", "should be a tensor, but it is a NumPy array"),
         (torch.ones(1, 2), "wrong", "has shape `(1, 2)`, but it should have shape `(2,)`"),
         (torch.tensor([1, 2]), "wrong", "its dtype is `torch.int64`, not `torch.float32`"),
@@ -50,10 +64,10 @@ def test_a_wrong_tensor_is_drawn_beside_the_target():
         (3, "wrong", "Pass the function itself"),
         (lambda: ..., "untried", "Replace the `...`"),
         (lambda: 1 / 0, "untried", "The bug is still there. ZeroDivisionError"),
-        (lambda: [][0], "wrong", "Your function raised an error. IndexError"),
+        (lambda: [][0], "wrong", "IndexError: list index out of range"),
         (lambda: "3", "wrong", "should be a number, but this is a string. Leave out the quotation marks."),
         (lambda: "many", "wrong", "should be a number, but this is a string. Count."),
-        (lambda: None, "wrong", "is a `return` missing?"),
+        (lambda: None, "wrong", "gives nothing back"),
         (lambda: torch.tensor(3).item, "wrong", "Are the `()` missing"),
         (lambda: True, "wrong", "should be a number"),
         (lambda: 4, "wrong", "One too many."),
@@ -95,6 +109,147 @@ def test_an_endless_function_can_still_be_interrupted():
         returns_three(interrupted)
 
 
+def test_a_verdict_is_true_and_passes_a_grader_only_if_it_is_right():
+    right, wrong, untried = returns_three(lambda: 3), returns_three(lambda: 4), returns_three(...)
+    assert [bool(each) for each in (right, wrong, untried)] == [True, False, False]
+    assert [repr(each).partition(". ")[0] for each in (right, wrong, untried)] == [
+        "✓ Right",
+        "✗ Not yet",
+        "○ Your turn",
+    ]
+    assert right.assert_right() is None  # nbgrader would take a number for a mark
+    for verdict in (wrong, untried):
+        with pytest.raises(AssertionError, match=re.escape(verdict.message)):
+            verdict.assert_right()
+
+
+@exercise
+def triples(function):
+    for x in vary([2.0, -5.0, 0.75, 31.0]):
+        expect_number(call(function, x), 3 * x)
+    return "Tripled."
+
+
+def test_an_answer_that_has_learnt_the_feedback_gets_nothing():
+    learnt = {}
+    for _ in range(20):
+        verdict = triples(lambda x: learnt.get(x, 0))
+        assert not verdict
+        expected, x = re.search(
+            r"where (\S+) is expected. That was for `x` = (\S+)\.$", verdict.message
+        ).groups()
+        learnt[float(x)] = float(expected)
+    assert "not some new ones" in verdict.message
+
+
+def test_fresh_inputs_owe_nothing_to_the_students_seeds_and_leave_them_alone(capsys):
+    given = []
+
+    def triple(x):
+        given.append(x)
+        print(x)
+        return 3 * x
+
+    for _ in range(2):
+        random.seed(0)
+        torch.manual_seed(0)
+        streams = random.getstate(), torch.get_rng_state().tolist()
+        assert triples(triple)
+        assert (random.getstate(), torch.get_rng_state().tolist()) == streams
+    assert given[:4] == given[8:12]
+    assert given[4:8] != given[12:]
+    assert capsys.readouterr().out == "2.0\n-5.0\n0.75\n31.0\n" * 2
+
+
+@pytest.mark.parametrize("answer", [torch.tensor([71.0, 5.0]), torch.zeros(3)])
+def test_a_plain_value_is_not_revealed(answer):
+    verdict = exercise(lambda answer: expect_tensor(answer, torch.tensor([71.0, 82.0])))(answer)
+    assert not re.search(r"82|\(2,\), .*target|should have", verdict.message + verdict.picture.alt)
+
+
+@pytest.mark.parametrize(
+    ("guess", "expected"),
+    [("float32", torch.float32), ("torch.int8", torch.int8), ("yes", True), ("False", False), (4, (4,))],
+)
+def test_advice_on_how_to_write_a_guess_works(guess, expected):
+    check = exercise(lambda answer: expect_value(answer, expected) or "Good.")
+    advised = re.findall(r"`([^`]+)`", check(guess).message)[-1]
+    assert check(eval(advised))
+
+
+@pytest.mark.parametrize(("guess", "expected"), [("error", 4), (4, "error")])
+def test_whether_it_is_an_error_is_not_given_away_as_a_kind(guess, expected):
+    assert exercise(lambda answer: expect_value(answer, expected))(guess).message == f"It is not `{guess!r}`."
+
+
+def test_a_power_written_with_a_caret_is_told_so():
+    with pytest.raises(NotImplementedError, match=r"bitwise_xor.*For a power, write \*\*"):
+        torch.tensor(2.0, requires_grad=True) ^ 4
+
+
+def test_loops_are_seen_however_they_are_written():
+    def recursive(n):
+        return n and recursive(n - 1)
+
+    def straight(n):
+        with torch.no_grad():
+            return sum(each.sum() for each in (torch.ones(n), torch.eye(n)))
+
+    looping = [recursive, lambda n: [i for i in range(n) if i], lambda n: list(map(lambda i: i, range(n)))]  # noqa: C417
+    assert [loops(each, (2,), (14,)) for each in [*looping, straight]] == [True, True, True, False]
+
+
+def test_watching_sees_what_ran_and_puts_a_debugger_back():
+    tracer, x = sys.gettrace(), torch.ones(2, requires_grad=True)
+    with watching() as seen:
+        assert x.softmax(0).sum().requires_grad and x.grad is None
+    assert (seen.ran("softmax"), seen.ran("backward", "grad"), sys.gettrace()) == (True, False, tracer)
+
+
 @pytest.mark.parity
-def test_a_real_pytorch_tensor_is_told_apart(pytorch):
-    assert "import tinytorch as torch" in pair(pytorch.tensor([1.0, 2.0])).message
+def test_a_function_is_given_the_tensors_of_the_library_that_it_uses(pytorch):
+    @exercise
+    def library(function):
+        return type(call(function, students_torch.randn(2))).__module__
+
+    def helper(x):
+        return pytorch.relu(x)
+
+    def imports(x):
+        import torch
+
+        return torch.relu(x)
+
+    stream = pytorch.get_rng_state()
+    functions = [helper, lambda x: helper(x), imports, pytorch.relu, pytorch.nn.ReLU()]
+    assert {library(each).message for each in functions} == {"torch"}
+    assert library(lambda x: torch.relu(x)).message == library(lambda x: x).message != "torch"
+    assert pytorch.equal(pytorch.get_rng_state(), stream)
+    assert pair(pytorch.tensor([1.0, 2.0]))
+    assert pair(pytorch.ones(2)).picture.alt == pair(torch.ones(2)).picture.alt
+
+
+def test_the_instructors_private_exercise_works_as_the_page_says(tmp_path):
+    page = (
+        (ROOT / "docs" / "instructors.md")
+        .read_text(encoding="utf-8")
+        .partition("## An exercise of your own")[2]
+    )
+    private, cell = re.findall(r"(?s)```python\n(.*?)```", page)[:2]
+    assert len([line for line in private.splitlines() if line]) <= 10
+    (tmp_path / "my_checks.py").write_text(private, encoding="utf-8")
+    wrong = cell.replace("x - x.mean(dim=1, keepdim=True)", "x - x.mean()")
+    script = f"{cell}\nimport sys\nprint('torch' in sys.modules)\n{wrong}"
+    run = subprocess.run(
+        [
+            sys.executable,
+            "-X",
+            "utf8",
+            "-c",
+            f"import sys; sys.path[:0] = {[str(tmp_path), str(ROOT)]}\n{script}",
+        ],
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert run.stdout == "False\n"
+    assert "AssertionError: ✗ Not yet. That is the mean of the whole table" in run.stderr

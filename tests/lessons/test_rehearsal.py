@@ -25,35 +25,6 @@ def test_every_demo_has_a_test_of_its_sentence(lesson):
 
 
 @each_lesson
-def test_an_exercise_not_yet_tried_says_so(lesson):
-    for exercise in rehearse(lesson).exercises:
-        assert exercise.untouched.status == "untried", (exercise.name, exercise.untouched)
-
-
-@each_lesson
-def test_exercises_accept_the_solutions_that_the_lesson_shows(lesson):
-    for exercise in rehearse(lesson).exercises:
-        assert exercise.solved.status == "right", (exercise.name, exercise.solved)
-
-
-@each_lesson
-def test_exercises_say_what_is_wrong_with_plausible_answers(lesson):
-    for exercise in rehearse(lesson).exercises:
-        assert exercise.wrong, f"wrong_answers/{lesson.stem}.toml has no [[{exercise.name}]]"
-        for answer, verdict in exercise.wrong:
-            assert verdict.status == "wrong", (answer["code"], verdict)
-            assert answer["says"] in verdict.message, (answer["code"], verdict)
-
-
-@each_lesson
-def test_exercises_survive_junk(lesson):
-    for exercise in rehearse(lesson).exercises:
-        for junk, verdict in exercise.junk:
-            assert verdict.status != "right" or junk == "None", (exercise.name, junk)  # `.grad` can be None
-            assert "<b>junk" not in verdict._repr_html_(), (exercise.name, junk)
-
-
-@each_lesson
 def test_demos_and_checks_leave_the_students_state_alone(lesson):
     assert rehearse(lesson).disturbed == []
 

@@ -17,7 +17,8 @@ def prose(lesson):
 
 @each_lesson
 def test_has_a_title_a_summary_and_a_demo(lesson):
-    assert prose(lesson).startswith(f"# {lesson.stem[:2]} · ")
+    topic = lesson.stem[3:].replace("_", " ")
+    assert re.match(rf"(?i)# {lesson.stem[:2]} · {topic}: .+\?\n", prose(lesson))
     assert "\n## Summary\n" in prose(lesson)
     assert any(cell.calls("demo") for cell in code_cells(lesson))
 
@@ -31,8 +32,21 @@ def test_has_three_exercises_one_of_them_a_bug_to_fix(lesson):
 
 
 @each_lesson
-def test_has_a_checked_prediction(lesson):
-    assert any("**Predict.**" in cell.before for cell in checked_cells(lesson))
+def test_has_a_checked_prediction_that_ends_its_section(lesson):
+    """So no rule, output or explanation follows on its screen, to give it away."""
+    cells = read_cells(lesson)
+    asked = [at for at, cell in enumerate(cells) if cell.calls("check") and "**Predict.**" in cell.before]
+    assert any(cells[at + 2].source.startswith("## ") for at in asked)
+    for at in asked:
+        assert not cells[at + 2].source.startswith("> **Rule.**"), cells[at].source
+
+
+@each_lesson
+def test_matplotlib_is_imported_by_each_cell_that_plots_and_by_no_other(lesson):
+    for cell in code_cells(lesson):
+        if cell.plots:
+            assert cell.source.startswith("import matplotlib.pyplot as plt\n"), cell.source
+            assert cell.source.endswith("\nplt.show()"), cell.source
 
 
 @each_lesson
@@ -100,4 +114,5 @@ def test_only_cells_that_use_the_simulator_are_tagged_for_it(lesson):
     simulating = False
     for cell in code_cells(lesson):
         simulating = simulating or "cuda.simulate(" in cell.source
-        assert set(cell.tags) <= {"raises-exception", *(["simulator"] if simulating else [])}, cell.source
+        allowed = {"raises-exception", "differs-if-rerun", *(["simulator"] if simulating else [])}
+        assert set(cell.tags) <= allowed, cell.source

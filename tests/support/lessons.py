@@ -3,11 +3,14 @@
 import ast
 import json
 import linecache
+import multiprocessing
 import os
 import re
 import sys
+import tempfile
 import types
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +45,10 @@ class Cell:
             for callee in callees
             if isinstance(callee, ast.Attribute) and getattr(callee.value, "id", None) == module
         ]
+
+    @property
+    def plots(self):
+        return self.kind == "code" and bool(re.search(r"matplotlib|\bplt\.", self.source))
 
     def folded(self, title):
         """What is inside the folded block of that title, under this cell."""
@@ -80,6 +87,19 @@ def sanitize(text):
     for pattern, replacement in re.findall(r"(?m)^regex: (.*)\nreplace: (.*)$", rules):
         text = re.sub(pattern, replacement, text)
     return text
+
+
+def in_new_process(function, *args):
+    """Call `function(folder, *args)` in a process and a folder of its own."""
+    # A fork server imports the libraries once, and still gives every lesson a fresh process.
+    can_fork = sys.platform == "linux"
+    context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
+    if can_fork:
+        context.set_forkserver_preload(
+            ["torch", "torch._dynamo", "IPython.lib.pretty", "pytest", "tinytorch.course"]
+        )
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(function, folder, *args).result()
 
 
 class Kernel:

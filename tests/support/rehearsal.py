@@ -1,13 +1,11 @@
-"""Go through a lesson as a thorough student would: move every control, and try every exercise three ways."""
+"""Go through a lesson as a thorough student would: move every control, and solve every exercise."""
 
-import ast
 import contextlib
 import io
 import multiprocessing
 import random
 import tempfile
 import time
-import tomllib
 import traceback
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
@@ -17,10 +15,8 @@ from pathlib import Path
 import numpy as np
 
 import tinytorch as torch
-from tests.support.lessons import ROOT, Kernel, code_cells
+from tests.support.lessons import Kernel, code_cells
 from tests.support.pictures import faults_of
-
-WRONG_ANSWERS = ROOT / "tests" / "lessons" / "wrong_answers"
 
 
 @dataclass
@@ -32,18 +28,8 @@ class DemoReport:
 
 
 @dataclass
-class ExerciseReport:
-    name: str
-    untouched: object = None  # this and the rest are verdicts
-    solved: object = None
-    wrong: list[tuple[dict, object]] = field(default_factory=list)
-    junk: list[tuple[str, object]] = field(default_factory=list)
-
-
-@dataclass
 class Report:
     demos: list[DemoReport] = field(default_factory=list)
-    exercises: list[ExerciseReport] = field(default_factory=list)
     disturbed: list[str] = field(default_factory=list)
     files_left: list[str] = field(default_factory=list)
 
@@ -63,13 +49,15 @@ def rehearse(lesson):
 def _rehearse(lesson, folder):
     from tinytorch.course.kit.demo import Demo
 
-    answers = WRONG_ANSWERS / f"{lesson.stem}.toml"
-    wrong_answers = tomllib.loads(answers.read_text(encoding="utf-8")) if answers.exists() else {}
     kernel, report = Kernel(folder), Report()
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         for cell in code_cells(lesson):
             if checks := cell.calls("check"):
-                report.exercises.append(_try_exercise(kernel, cell, wrong_answers.get(checks[0], []), report))
+                for answer in ("", cell.solution):
+                    finish = kernel.start(cell.source)
+                    kernel.run(answer)
+                    with _watching(kernel, f"check.{checks[0]}", report):
+                        finish()
             elif demos := cell.calls("demo"):
                 finish = kernel.start(cell.source)
                 with _watching(kernel, f"demo.{demos[0]}", report):
@@ -123,62 +111,6 @@ def _work_demo(demo, name):
     if demo.scene != first or not first.picture:
         report.faults.append("the first settings must give a picture, and the same scene every time")
     return report
-
-
-def _try_exercise(kernel, cell, wrong_answers, lesson_report):
-    report = ExerciseReport(cell.calls("check")[0])
-
-    def attempt(code):
-        """Run the cell with `code` written just above its last line, which is the check."""
-        check = kernel.start(cell.source)
-        kernel.run(code)
-        with _watching(kernel, f"check.{report.name}", lesson_report):
-            return check()
-
-    before = dict(kernel.names)
-    report.untouched = attempt("")
-    for answer in wrong_answers:
-        kernel.names.update(before)
-        report.wrong.append((answer, attempt(answer["code"])))
-    kernel.names.update(before)
-    report.solved = attempt(cell.solution)
-
-    last_line = cell.tree.body[-1].value
-    check, solved = (
-        kernel.run(ast.unparse(last_line.func)),
-        [kernel.run(ast.unparse(a)) for a in last_line.args],
-    )
-    for name, junk in _junk().items():
-        report.junk.append((name, check(*[junk] * len(solved))))
-        for at in range(len(solved)):
-            check(*solved[:at], junk, *solved[at + 1 :])  # must survive, though another argument may decide
-    return report
-
-
-def _junk():
-    def raises(*_):
-        raise ValueError("<b>junk</b>")
-
-    def exits(*_):
-        raise SystemExit
-
-    endless = []
-    endless.append(endless)
-    return {
-        "None": None,
-        "a string": "<b>junk</b>",
-        "an object": object(),
-        "a class": dict,
-        "a huge number": 10**400,
-        "a list that holds itself": endless,
-        "an array": np.full((7, 3), 1234.5),
-        "an odd tensor": torch.full((7, 1, 3), float("nan")),
-        "a huge tensor": torch.zeros(1).expand(10**6, 10**6),
-        "a function that raises": raises,
-        "a function that exits": exits,
-        "a function that returns None": lambda *_: None,
-        "a function that returns a string": lambda *_: "junk",
-    }
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from tinytorch.classroom.refresh import clean
-from tinytorch.course.kit.check import Verdict
+from tinytorch.course import Verdict
 
 NAMES = ["00_one.ipynb", "01_two.ipynb", "02_three.ipynb"]
 

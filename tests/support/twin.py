@@ -3,16 +3,13 @@
 import contextlib
 import importlib
 import io
-import multiprocessing
 import re
 import sys
-import tempfile
 import types
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from unittest.mock import MagicMock
 
-from tests.support.lessons import ROOT, Kernel, code_cells, sanitize
+from tests.support.lessons import ROOT, Kernel, code_cells, in_new_process, sanitize
 
 # These pictures need only the public API, so they are drawn from PyTorch's tensors and compared too.
 _PORTABLE_PICTURES = {"tensor": "_values", "memory": "_memory", "broadcast": "_broadcast"}
@@ -25,13 +22,7 @@ def needs_tinytorch(cell):
 
 def printed_by_pytorch(lesson):
     """One dict for each code cell, to compare with `stored`. None for a cell that needs the simulator."""
-    # A fork server imports PyTorch once, and still gives every lesson a fresh process.
-    can_fork = sys.platform == "linux"
-    context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
-    if can_fork:
-        context.set_forkserver_preload(["torch", "torch._dynamo", "IPython.lib.pretty", "pytest"])
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, context) as pool:
-        return pool.submit(_run_lesson, lesson, folder).result()
+    return in_new_process(_run_lesson, lesson)
 
 
 def stored(cell):
@@ -49,19 +40,14 @@ def stored(cell):
     )
 
 
-def _record(printed, result, warned, error):
-    return {
-        "prints": sanitize(printed),
-        "result": result and sanitize(result),
-        "warns": set(warned),
-        "raises": error,
-    }
+def _record(printed, result, warned, error, mask=sanitize):
+    return {"prints": mask(printed), "result": result and mask(result), "warns": set(warned), "raises": error}
 
 
-def _run_lesson(lesson, folder):
+def _run_lesson(folder, lesson):
     _swap_in_pytorch()
     kernel = Kernel(folder)
-    return [None if "simulator" in cell.tags else _run_cell(kernel, cell) for cell in code_cells(lesson)]
+    return [None if "simulator" in cell.tags else run_cell(kernel, cell) for cell in code_cells(lesson)]
 
 
 def _swap_in_pytorch():
@@ -87,7 +73,7 @@ def _hollow_package(name, look_up):
     return package
 
 
-def _run_cell(kernel, cell):
+def run_cell(kernel, cell, mask=sanitize):
     from IPython.lib.pretty import pretty
 
     result = error = None
@@ -97,4 +83,4 @@ def _run_cell(kernel, cell):
             result = None if value is None else pretty(value)
         except Exception as raised:
             error = type(raised).__name__
-    return _record(printed.getvalue(), result, [warning.category.__name__ for warning in warned], error)
+    return _record(printed.getvalue(), result, [warning.category.__name__ for warning in warned], error, mask)

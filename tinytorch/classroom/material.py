@@ -37,7 +37,12 @@ def lesson_name(path: Path) -> str:
 def _lesson(path: Path) -> Lesson:
     name = lesson_name(path)
     titles = (line[2:] for line in prose_of(path).splitlines() if line.startswith("# "))
-    return Lesson(path.name, name, next(titles, "").removeprefix(f"{name.split()[0]} · ").strip())
+    number, _, words = name.partition(" ")
+    question = next(titles, "").removeprefix(f"{number} · ").strip()
+    topic, colon, rest = question.partition(": ")  # "Autograd: where does `.grad` come from?"
+    if colon and topic.casefold() == words.casefold():
+        question = rest[:1].upper() + rest[1:]
+    return Lesson(path.name, name, question)
 
 
 def prose_of(path: Path) -> str:

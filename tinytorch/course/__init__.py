@@ -5,9 +5,31 @@ A lesson begins with its own two:
     from tinytorch.course.demos import views as demo
     from tinytorch.course.exercises import views as check
 
+The names here are for writing a check of your own, as docs/instructors.md shows. This `torch` stands for
+whichever library the student's answer is written with.
+
 In a notebook, importing this package also hides the engine's own frames from tracebacks.
 """
 
+from tinytorch.course.kit.attempt import call, chance, exercise, vary
+from tinytorch.course.kit.check import (
+    as_number,
+    expect_gradients,
+    expect_number,
+    expect_tensor,
+    expect_value,
+    matches,
+    require_tensor,
+)
+from tinytorch.course.kit.library import torch
 from tinytorch.course.kit.tracebacks import shorten_tracebacks as _shorten_tracebacks
+from tinytorch.course.kit.verdict import Untried, Verdict, Wrong
+from tinytorch.course.kit.watch import loops, watching
+
+__all__ = [
+    "Untried", "Verdict", "Wrong", "as_number", "call", "chance", "exercise", "expect_gradients",
+    "expect_number", "expect_tensor", "expect_value", "loops", "matches", "require_tensor", "torch", "vary",
+    "watching",
+]  # fmt: skip
 
 _shorten_tracebacks()

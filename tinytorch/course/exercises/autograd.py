@@ -2,10 +2,22 @@
 
 from typing import Any
 
-import tinytorch as torch
-from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
+from tinytorch.course import (
+    Untried,
+    Wrong,
+    call,
+    exercise,
+    expect_number,
+    expect_tensor,
+    expect_value,
+    matches,
+    torch,
+    vary,
+    watching,
+)
+from tinytorch.course.kit.attempt import current
 
-__all__ = ["by_hand", "halves", "middle", "slopes", "stretched", "through_a"]
+__all__ = ["by_hand", "halves", "middle", "piled_up", "slopes", "stretched", "through_a"]
 
 
 @exercise
@@ -40,8 +52,20 @@ def stretched(guess: Any) -> str:
 
 
 @exercise
+def piled_up(guess: Any) -> str:
+    mistakes = [
+        (7, "That is what one pass sends. What was in `.grad` when the second arrived?"),
+        (10, "`w * w` uses `w` twice, and each use is a path."),
+        (8, "`3 * w` is a path to `w` too."),
+        (20, "That is `y`, twice. Find its slope."),
+    ]
+    expect_value(guess, 14, mistakes, hint="First count the paths from `y` to `w`, and then the passes.")
+    return "Three paths bring 2 + 2 + 3, and the second pass adds as much again."
+
+
+@exercise
 def by_hand(function: Any) -> str:
-    for w, x in [(2.0, 3.0), (-1.0, 5.0)]:
+    for at, (w, x) in enumerate(vary([(2.0, 3.0), (-1.5, 5.0), (0.5, -7.0)])):
         mistakes = [
             (w * x + 1, "That is the direct path from `y` to `w`. Add the one that goes through `p`."),
             (w * x, "That is the path through `p`. `w` is also a factor of `y` itself."),
@@ -51,48 +75,66 @@ def by_hand(function: Any) -> str:
             ),
             ((w * x + 1) * w, "That is `y` itself, not its slope."),
             (w * x + 1 + x, "The path through `p` has two slopes to multiply: `y` to `p`, and `p` to `w`."),
+            (w * x + 1 + w, "The path through `p` has two slopes to multiply: `y` to `p`, and `p` to `w`."),
         ]
-        expect_value(call(function, w, x), 2 * w * x + 1, mistakes, hint=f"That was for w = {w} and x = {x}.")
-    return "You did what the engine does: multiply along each path, and add the paths."
+        with watching() as seen:
+            answer = call(function, w, x)
+        expect_number(answer, 2 * w * x + 1, () if at else mistakes)
+        if seen.ran("backward", "grad"):
+            raise Wrong("The number is right, but autograd found it. This time, be the engine yourself.")
+    return "The straight path brings `p`, the path through `p` brings `w * x`, and they add up."
 
 
 @exercise
 def middle(function: Any) -> str:
-    for start in ([1.0, 2.0], [0.5, -1.0, 3.0]):
-        x = torch.tensor(start, requires_grad=True)
-        answer = call(function, x)
-        if answer is None:
+    for start in vary([[1.0, 2.0], [0.5, -1.0, 3.0]]):
+        x, values = torch.tensor(start, requires_grad=True), torch.tensor(start)
+        with watching() as seen:
+            answer = call(function, x)
+        if answer is None and current().read_non_leaf:
             raise Wrong(
                 "It returns `None`. `h` is not a leaf, so ask it to keep its gradient, before backward."
             )
+        steps = [name for name in seen.calls if name in ("backward", "retain_grad")]
+        if answer is None and steps[:1] == ["backward"] and "retain_grad" in steps:
+            raise Wrong("It returns `None`. The gradient had already gone by: ask for it before backward.")
         mistakes = [
-            (18 * x.detach(), "That is the gradient of `x`, one step further back than `h`."),
-            (3 * x.detach(), "That is `h` itself. Its gradient is in `h.grad`."),
+            (18 * values, "That is the gradient of `x`, one step further back than `h`."),
+            (3 * values, "That is `h` itself. Its gradient is in `h.grad`."),
+            (torch.tensor(1.0), "That is the gradient of `y`, where the pass starts. Ask for that of `h`."),
         ]
-        expect_tensor(answer, 6 * x.detach(), mistakes, name="The result")
+        expect_tensor(answer, 6 * values, mistakes, name="The result")
+        seen.require_autograd()
+        h_was_a_leaf = x.grad is None
+        if not (seen.ran("retain_grad", "grad", "register_hook") or h_was_a_leaf):
+            raise Wrong(
+                "The numbers are right, but `h` never kept its gradient. Let autograd hand it to you."
+            )
     return "The gradient passes through every tensor on the way, but only those that ask keep it."
 
 
 @exercise
 def slopes(function: Any) -> str:
-    for xs in ([1.0, 2.0, 3.0], [5.0, -1.0]):
-        answer = _call_and_explain_clearing(function, xs)
+    for xs in vary([[1.0, 2.0, 3.0], [5.0, 0.0, -1.0, 5.0], [0.5]]):
+        with watching() as seen:
+            answer = call(function, list(xs))
         expected = [6 * x for x in xs]
-        if matches(answer, [sum(expected[: at + 1]) for at in range(len(xs))]):
+        if len(xs) > 1 and matches(answer, [sum(expected[: at + 1]) for at in range(len(xs))]):
             raise Untried("The bug is still there. Each slope has all the earlier ones added to it.")
-        mistakes = [([0] * len(xs), "Every slope is 0. Is `.grad` cleared before you have read it?")]
-        expect_value(answer, expected, mistakes, hint=f"For {xs}, the slopes are {expected}.")
-    return "Every training loop clears its gradients, for just this reason."
-
-
-def _call_and_explain_clearing(function: Any, xs: list[float]) -> Any:
-    """Clearing a gradient too early raises an error of Python's, which says nothing of gradients."""
-    try:
-        return call(function, xs)
-    except Wrong as wrong:
-        if "'NoneType' object has no attribute" not in str(wrong):
-            raise
-        raise Wrong(
-            f"{wrong}. `w.grad` is `None` until the first `backward()`, and again after `w.grad = None`. "
-            "Clear it after you have read it."
-        ) from None
+        mistakes = [
+            (
+                [0] * len(xs),
+                "Every slope is 0. Is `.grad` cleared before you have read it? "
+                "`zero_()` also wipes a `.grad` that you have put in the list, so keep its `item()`.",
+            ),
+            (
+                [sum(expected)] * len(xs),
+                "Every slope is the total. The list holds one tensor, over and over.",
+            ),
+            (expected[:1], "It returns after the first round. Is `return` inside the loop?"),
+        ]
+        expect_value(
+            answer, expected, mistakes, hint=f"It should be {[round(each, 4) for each in expected]}."
+        )
+        seen.require_autograd()
+    return "Each slope is now on its own. Every training loop clears its gradients, for just this reason."

@@ -1,15 +1,28 @@
 """Checks for lesson 09: gradient descent."""
 
 import math
-import numbers
 from typing import Any
 
-import tinytorch as torch
-from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_tensor, expect_value, matches
+import numpy as np
+
+from tinytorch.course import (
+    Untried,
+    Wrong,
+    as_number,
+    call,
+    exercise,
+    expect_number,
+    expect_value,
+    matches,
+    torch,
+    vary,
+    watching,
+)
+from tinytorch.course.kit.library import mentions
 from tinytorch.drawing.plot import Plot
 from tinytorch.viz import Picture
 
-__all__ = ["fit", "line", "one_step", "rate", "without_zero"]
+__all__ = ["fit", "line", "one_step", "rate", "two_steps", "without_zero"]
 
 
 @exercise
@@ -38,15 +51,28 @@ def without_zero(guess: Any) -> str:
 
 
 @exercise
+def two_steps(guess: Any) -> str:
+    mistakes = [
+        (7, "That is after one step. Take another."),
+        (13, "The second step has a gradient of its own. Find it where the first step landed."),
+        (5, "That is the bottom, but two steps do not get there."),
+        (10, "Past the bottom the gradient changes sign, and so does the step."),
+    ]
+    expect_value(guess, 4, mistakes, hint="The gradient is 2 × (w − 5).")
+    return "It jumps over the bottom to 7, and back to 4. Each jump halves the distance."
+
+
+@exercise
 def rate(answer: Any) -> str:
-    if not isinstance(answer, numbers.Real) or not 0 < float(answer) < math.inf:
+    chosen = as_number(answer, "The rate")
+    if not 0 < chosen < math.inf:
         raise Wrong("The rate should be a plain number above 0.")
     xs, w = torch.tensor([10.0, 20.0, 30.0]), torch.tensor(0.1, requires_grad=True)
     path = [w.item()]
     for _ in range(20):
         (gradient,) = torch.autograd.grad(((w * xs - 2 * xs) ** 2).mean(), w)
         with torch.no_grad():
-            w -= float(answer) * gradient
+            w -= chosen * gradient
         path.append(w.item())
     if abs(path[-1] - 2) <= 0.01:
         return "Data ten times as large makes the valley a hundred times as steep."
@@ -55,19 +81,6 @@ def rate(answer: Any) -> str:
     else:
         advice = "It jumps over the bottom: try a smaller rate."
     raise Wrong(f"After 20 steps, `w` is {path[-1]:.4g}. {advice}", _draw_path(path))
-
-
-def _call_loop(function: Any, x: torch.Tensor, y: torch.Tensor, bug: str | None = None) -> Any:
-    """Python's own words for a missing gradient do not mention gradients, so add ours."""
-    try:
-        return call(function, x, y, bug=bug)
-    except Wrong as wrong:
-        if "NoneType" not in str(wrong):
-            raise
-        raise Wrong(
-            f"{wrong}. A `.grad` is `None`. Is every parameter used in the loss, and stepped in place "
-            "after `backward()`? `w = w - ...` makes a new tensor."
-        ) from None
 
 
 def _draw_path(path: list[float]) -> Picture:
@@ -79,44 +92,82 @@ def _draw_path(path: list[float]) -> Picture:
 
 @exercise
 def line(function: Any) -> str:
-    x = torch.tensor([0.0, 1.0, 2.0, 3.0])
-    answer = _call_loop(function, x, 1.5 * x + 3)
+    # Where x has a mean of 0, `w` and `b` learn apart, so neither can calm the other's swings.
+    # And only where no line fits exactly does it matter which loss is used.
+    for at, (xs, noise) in enumerate([([0, 1, 2, 3], [0, 0, 0, 0]), ([-2, -1, 1, 2], [0.5, -1, 1, -0.5])]):
+        x = np.array(xs, float)
+        y = vary(1.5 + at) * x + vary(3.0 + at) + noise
+        found = _fit_line(function, x, y)
+        best = np.polyfit(x, y, 1).tolist()
+        if not matches(found, best, 0.01):
+            raise Wrong(
+                f"For `x` = {xs} and `y` = {y.round(2).tolist()}, the best line is {best[0]:.3g} × x + "
+                f"{best[1]:.3g}, but you found `w` = {found[0]:.3g} and `b` = {found[1]:.3g}. "
+                + _line_advice(found, best, x, y)
+            )
+    return "Two parameters or two million, the loop is the same four things."
+
+
+def _fit_line(function: Any, x: Any, y: Any) -> list[float]:
+    with watching(until="backward") as seen:
+        answer = call(function, torch.tensor(x.tolist()), torch.tensor(y.tolist()))
     if not isinstance(answer, tuple | list) or len(answer) != 2:
         raise Wrong("Return the two parameters as a pair: `return w, b`.")
-    w, b = (float(each.item() if isinstance(each, torch.Tensor) else each) for each in answer)
-    if w == b == 0:
+    found = [as_number(each, name) for each, name in zip(answer, ("`w`", "`b`"), strict=True)]
+    if found == [0, 0] and mentions(function) <= {"torch", "tensor", "range"}:
         raise Untried("Both parameters are still 0. Replace the `pass` with the four things.")
-    if matches([w, b], [1.5, 3], 0.01):
-        return "Two parameters or two million, the loop is the same four things."
-    if matches([b, w], [1.5, 3], 0.01):
-        advice = "Return `w` first, then `b`."
-    elif w == 0 or b == 0:
-        advice = "A parameter never moved. Each needs its own step, in place."
-    elif abs(w) < 100:
-        advice = "It has not settled. Do you square the errors, use a rate of 0.1, and zero both gradients?"
-    else:
-        advice = "It diverged. Subtract the gradient, and use the mean of the squared errors."
-    raise Wrong(f"The fares were 1.5 × x + 3, but you found `w` = {w:.3g} and `b` = {b:.3g}. {advice}")
+    if matches(found, np.polyfit(x, y, 1), 0.01):
+        seen.require_autograd()
+    return found
+
+
+def _line_advice(found: list[float], best: list[float], x: Any, y: Any) -> str:
+    if matches(found[::-1], best, 0.01):
+        return "Return `w` first, then `b`."
+    if found == [0, 0]:
+        return (
+            "Neither moved. Each round needs `backward()`, then a step in place, and only then the zeroing."
+        )
+    if 0 in found:
+        return f"`{'wb'[found.index(0)]}` never moved. Give it a step of its own, in place, before zeroing."
+    for zeroed, advice in [
+        ((True, False), "`b.grad` is never zeroed, so old gradients keep pushing `b`."),
+        ((False, True), "`w.grad` is never zeroed, so old gradients keep pushing `w`."),
+        ((False, False), "Old gradients keep pushing: zero both gradients in every round."),
+    ]:
+        if matches(found, _descend(np.stack([x, np.ones_like(x)], 1), y, 0.1, 300, zeroed), 0.01):
+            return advice
+    if matches(found, _descend(np.stack([x, np.ones_like(x)], 1), y, 0.1, 1, (True, True))):
+        return "That is one step. Are all four things inside the loop, and `return` outside it?"
+    if not all(abs(each) < 100 for each in found):
+        return "It diverged. Do you subtract 0.1 times the gradient, of the mean of the squared errors?"
+    return "Is the loss the mean of the squared errors, the rate 0.1, and each step by its own gradient?"
 
 
 @exercise
 def fit(function: Any) -> str:
-    x = torch.tensor([1.0, 2.0, 3.0])
-    answer = _call_loop(function, x, 5 * x, bug="does not require grad")
-    if isinstance(answer, float):
-        answer = torch.tensor(answer)
-    mistakes = [
-        (_fit_without_zeroing(x, 5 * x), "It runs now, but never settles. Old gradients are still pushing.")
-    ]
-    expect_tensor(answer, torch.tensor(5.0), mistakes, name="The learnt `w`", tolerance=0.01)
-    return (
-        "`w = w - ...` makes a new tensor, which asks for no gradients. `w -= ...` changes the one that does."
-    )
+    for xs, slope, noise in [([1, 2, 3], 5.0, [0, 0, 0]), ([-1, 0.5, 2, 1.5], -2.0, [1, -1, 1, -0.5])]:
+        x = np.array(xs, float)
+        y = vary(slope) * x + noise
+        with watching(until="backward") as seen:
+            answer = call(
+                function, torch.tensor(x.tolist()), torch.tensor(y.tolist()), bug="does not require grad"
+            )
+        (unzeroed,) = _descend(x[:, None], y, 0.05, 50, (False,))
+        mistakes = [
+            (unzeroed, "It runs now, but never settles. Old gradients are still pushing."),
+            (0, "It runs now, but `w` never moves. Step it in place, before its gradient is zeroed."),
+        ]
+        expect_number(answer, x @ y / (x @ x), mistakes, name="The learnt `w`", tolerance=0.01)
+        seen.require_autograd()
+    return "It learns now. Under `no_grad`, `w = w - ...` made a new tensor, which asked for no gradients."
 
 
-def _fit_without_zeroing(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-    w, piled_up = torch.tensor(0.0), torch.tensor(0.0)
-    for _ in range(50):
-        piled_up += (2 * (w * x - y) * x).mean()
-        w -= 0.05 * piled_up
-    return w
+def _descend(inputs: Any, y: Any, rate: float, steps: int, zeroed: tuple[bool, ...]) -> list[float]:
+    """Where the loop ends if it zeroes only some gradients. `inputs` has a column for each parameter."""
+    parameters, gradients = np.zeros(len(zeroed)), np.zeros(len(zeroed))
+    for _ in range(steps):
+        gradients += 2 * (inputs @ parameters - y) @ inputs / len(y)
+        parameters -= rate * gradients
+        gradients[list(zeroed)] = 0
+    return [float(each) for each in parameters]

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import tinytorch as torch
-from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value
+from tinytorch.course import Wrong, call, exercise, expect_tensor, expect_value, torch, vary, watching
 
-__all__ = ["difference", "jacobian", "mean", "slopes", "table_shape"]
+__all__ = ["difference", "jacobian", "mean", "scaled", "slopes", "table_shape"]
 
 _SAME_TENSOR = "If you store `x.grad` and go on using it, all your rows are one tensor. Make a fresh `x`."
 
@@ -29,60 +28,89 @@ def difference(guess: Any) -> str:
 
 
 @exercise
+def scaled(guess: Any) -> str:
+    mistakes = [
+        ([6, 12], "Those are the slopes alone. What does v do to them?"),
+        ([2, -1], "That is v alone. What does it multiply?"),
+        ([6, -12], "That multiplies v by `z`. J holds the slopes of `z`, not its values."),
+        (0, "`x.grad` has the shape of `x`, so it holds two numbers."),
+    ]
+    expect_value(guess, [12, -12], mistakes, hint="First find the slope of 3x² at each element.")
+    return "The slopes are 6 and 12, and v scales them by 2 and by −1."
+
+
+@exercise
 def mean(function: Any) -> str:
-    for shape in [(4,), (2, 5)]:
-        z = torch.rand(shape) + 1
+    for shape in [(4,), (2, 5), vary((2, 1, 3)), ()]:
+        z = torch.randn(shape, requires_grad=True)
+        ones = torch.ones(shape)
         mistakes = [
-            (torch.ones(shape), "Ones give the gradient of the sum. The mean is smaller than that."),
-            (torch.ones(shape) / len(z), "That divides by the number of rows. Count all the elements."),
+            (ones, "Ones give the gradient of the sum. The mean is smaller than that."),
             (z / z.numel(), "The slope of a mean does not depend on the values."),
+            (ones * z.mean(), "The slope of a mean does not depend on the values."),
         ]
+        if len(shape) > 1:
+            mistakes.append((ones / len(z), "That divides by the number of rows. Count all the elements."))
         answer = call(function, z)
         if isinstance(answer, float):
             raise Wrong("It returns one number, but v must be a tensor with the shape of `z`.")
-        expect_tensor(answer, torch.ones(shape) / z.numel(), mistakes, name="v")
+        expect_tensor(answer, ones / z.numel(), mistakes, name=f"For a `z` of shape `{shape}`, v")
     return "That is just the v which `MeanBackward0` sends, when you call `z.mean().backward()`."
 
 
 @exercise
 def jacobian(function: Any) -> str:
-    def mix(x: torch.Tensor) -> torch.Tensor:
-        return torch.stack([x[0] * x[1], x[0] - x[1], 3 * x[0]])
-
-    for f, point in [(mix, [2.0, 5.0]), (lambda x: x**2 + x[0], [1.0, 2.0, 3.0, 4.0])]:
+    cases = [
+        (lambda x: torch.stack([x[0] * x[1], x[0] - x[1], 3 * x[0]]), [2.0, 5.0]),
+        (lambda x: x**2 + x[0], [1.0, 2.0, 3.0, 4.0]),
+        (lambda x: x[:2] * x[2], [-1.0, 0.5, 3.0]),
+    ]
+    for f, example in cases:
+        point = vary(example)
         expected = torch.autograd.functional.jacobian(f, torch.tensor(point))
         mistakes = [
             (expected.cumsum(0), "Each row has the earlier rows added to it. `.grad` accumulates."),
             (expected.t(), "That is the transpose. There should be a row for each output."),
             (expected[: len(point)], "Count the rows by the outputs of `f`, not by its inputs."),
             (
+                expected.sum(0),
+                "That is the sum of the rows. Go back once for each row, with a single 1 in v.",
+            ),
+            (expected.reshape(-1), "The rows are joined end to end. `torch.stack` makes a table of them."),
+            (
                 expected.sum(0).expand(expected.shape),
                 f"Every row is the sum of all rows. Does v hold a single 1? {_SAME_TENSOR}",
             ),
             (expected[-1].expand(expected.shape), f"Every row is the last one. {_SAME_TENSOR}"),
-            (torch.zeros_like(expected), f"Every row has been zeroed. {_SAME_TENSOR}"),
+            (torch.zeros_like(expected), f"Every row is zero. Does v hold a single 1? {_SAME_TENSOR}"),
         ]
-        answer = call(function, f, point)
-        if isinstance(answer, list):
-            raise Wrong("It returns a list. `torch.stack` joins a list of rows into one tensor.")
+        errors = [
+            ("a second time", "Run the forward pass, `f(x)`, again for each row."),
+            (
+                "Mismatch in shape",
+                "v needs one number for each output of `f`, however many inputs there are.",
+            ),
+        ]
+        with watching() as seen:
+            answer = call(function, f, point, errors=errors)
         expect_tensor(answer, expected, mistakes, name="The result")
-    return "One backward pass for each output: that is why nobody builds the whole Jacobian unless they must."
+        if seen.ran("jacobian", "jacrev", "jacfwd"):
+            raise Wrong("The table is right, but PyTorch's own function built it. Build it from `backward`.")
+        seen.require_autograd()
+    return "It takes a backward pass for each output, so nobody builds the whole Jacobian unless they must."
 
 
 @exercise
 def slopes(function: Any) -> str:
-    for values in ([1.0, 2.0, 3.0], [-2.0, 0.5]):
+    for values in vary([[1.0, 2.0, 3.0], [-2.0, 0.5]]):
         x = torch.tensor(values)
-        expect_tensor(
-            call(function, values),
-            3 * x**2,
-            [
-                (
-                    3 * x**2 / len(x),
-                    "That is the gradient of the mean, which divides every slope by the count.",
-                )
-            ],
-            name="The result",
-            bug=(3 * x**5, "Each slope has been multiplied by its own output."),
-        )
+        mistakes = [
+            (3 * x**2 / len(x), "That is the gradient of the mean, which divides every slope by the count."),
+            (3 * x**3, "Each slope has been multiplied by its own input. Which v changes nothing?"),
+        ]
+        with watching() as seen:
+            answer = call(function, values)
+        bug = (3 * x**5, "Each slope has been multiplied by its own output.")
+        expect_tensor(answer, 3 * x**2, mistakes, name="The result", bug=bug)
+        seen.require_autograd()
     return "The argument of `backward` is never a formality: it multiplies the answer."

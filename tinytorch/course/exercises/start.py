@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from tinytorch.course.kit.check import Untried, Wrong, call, exercise, expect_value, matches
+from tinytorch.course import Wrong, call, exercise, expect_number, expect_value, matches, vary, watching
+from tinytorch.course.kit.attempt import current
+from tinytorch.course.kit.library import is_tensor
 
 __all__ = ["downhill", "gradient", "slope_at", "square"]
 
@@ -19,27 +21,43 @@ def square(guess: Any) -> str:
 
 @exercise
 def gradient(answer: Any) -> str:
+    tensors = {name: each for name, each in current().notebook.items() if is_tensor(each)}
     if answer is None:
-        raise Wrong("`.grad` is `None` until you call `backward()` on the result.")
+        if "x" not in tensors:
+            raise Wrong("It is `None`. Call `backward()` on the result, and then read the input's `.grad`.")
+        if tensors["x"].grad is None:
+            raise Wrong(
+                "`x.grad` is `None` until you call `backward()` on a result calculated from this `x`."
+            )
+        raise Wrong("`slope` is `None`, but `x.grad` is not. Read the input's `.grad`, after `backward()`.")
     mistakes = [
         (6, "That is y itself. The gradient is in `x.grad`."),
         (2, "That is x itself. Its gradient is in `x.grad`."),
+        (1, "1 is what `x.backward()` gives: the slope of x itself. Go back from the result, `y`."),
+        (46, "That is twice the slope. Each `backward()` adds to `x.grad`, so call it once."),
     ]
-    expect_value(answer, 23, mistakes, hint="Is x 2.0, and is the formula `x**4 - 9 * x + 8`?")
+    hint = "Is x 2.0, is the formula `x**4 - 9 * x + 8`, and is `backward()` called on its result?"
+    expect_number(answer, 23, mistakes, name="`slope`", hint=hint)
+    could_be_autograd = is_tensor(answer) and not answer.requires_grad
+    if "x" in tensors and not could_be_autograd and not any(_went_back(each) for each in tensors.values()):
+        raise Wrong("The number is right, but autograd did not find it. Use `backward()` and `x.grad`.")
     return "Calculus agrees: 4x³ − 9 is 23 at x = 2."
+
+
+def _went_back(tensor: Any) -> bool:
+    return bool(tensor.is_leaf and tensor.grad is not None and matches(tensor.grad.sum(), 23))
 
 
 @exercise
 def downhill(function: Any) -> str:
-    for start, gradient in [(2.0, 9.0), (0.0, -3.0)]:
+    for start, slope in vary([(2.0, 9.0), (-1.5, -3.0), (4.0, 0.0), (0.0, 25.0)]):
         mistakes = [
-            (start + 0.1 * gradient, "That step goes uphill. Subtract, to go against the gradient."),
-            (start - gradient, "That is a whole gradient's worth. Take a tenth of it."),
-            (-0.1 * gradient, "That is the step. Return the place where it lands."),
-            (0.1 * gradient, "That is the length of the step. Return the place where it lands."),
+            (start + 0.1 * slope, "That step goes uphill. Subtract, to go against the gradient."),
+            (start - slope, "That is a whole gradient's worth. Take a tenth of it."),
+            (-0.1 * slope, "That is the step. Return the place where it lands."),
+            (0.1 * slope, "That is the length of the step. Return the place where it lands."),
         ]
-        hint = f"That was for x = {start} and a gradient of {gradient}."
-        expect_value(call(function, start, gradient), start - 0.1 * gradient, mistakes, hint=hint)
+        expect_number(call(function, start, slope), start - 0.1 * slope, mistakes if start and slope else ())
     return (
         "Repeat that step and you reach the bottom of a valley. It is how every model in this course learns."
     )
@@ -47,13 +65,18 @@ def downhill(function: Any) -> str:
 
 @exercise
 def slope_at(function: Any) -> str:
-    for value in (1.0, 3.0):
-        answer = call(function, value)
-        if answer is None:
+    for value in vary([3.0, 1.0, -0.5]):
+        with watching() as seen:
+            answer = call(function, value)
+        if answer is None and current().read_non_leaf:
             raise Wrong("It returns `None`. After `y.backward()`, the gradient is kept with the input, `x`.")
-        if matches(answer, 5 * value**2):
-            raise Untried(
-                "The bug is still there. The function returns the height of the curve, not its slope."
-            )
-        expect_value(answer, 10 * value, hint=f"The slope of 5x² at {value} is {10 * value}.")
+        mistakes = [
+            (value, "That is `x` itself. Its gradient is in `x.grad`."),
+            (1, "1 is what `x.backward()` gives: the slope of x itself. Go back from the result, `y`."),
+        ]
+        bug = (5 * value**2, "The function returns the height of the curve, not its slope.")
+        expect_number(answer, 10 * value, mistakes if value != 1 else (), bug=bug)
+        if is_tensor(answer) and answer.requires_grad and not seen.ran("grad"):
+            raise Wrong("The number is right, but it is from a formula. Return what autograd found.")
+        seen.require_autograd()
     return "You call `backward()` on the result, but you read the gradient from the input."

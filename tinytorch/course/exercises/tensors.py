@@ -4,10 +4,20 @@ from typing import Any
 
 import numpy as np
 
-import tinytorch as torch
-from tinytorch.course.kit.check import Wrong, call, exercise, expect_tensor, expect_value, require_tensor
+from tinytorch.course import (
+    Untried,
+    Wrong,
+    call,
+    chance,
+    exercise,
+    expect_tensor,
+    expect_value,
+    matches,
+    torch,
+    vary,
+)
 
-__all__ = ["brightness", "column", "mixed_dtype", "shape", "snapshot"]
+__all__ = ["brightness", "column", "mixed_dtype", "shape", "snapshot", "wrapped"]
 
 
 @exercise
@@ -31,6 +41,18 @@ def mixed_dtype(guess: Any) -> str:
 
 
 @exercise
+def wrapped(guess: Any) -> str:
+    mistakes = [
+        (260, "Does that fit in the result's dtype? Look at what a plain integer does to a dtype."),
+        (255, "It does not stop at the top of its range."),
+        (5, "Nearly. 255 still fits, so it is 256 that becomes 0."),
+        ("error", "PyTorch does not complain. What does the dtype do with a number that is too large?"),
+    ]
+    expect_value(guess, 4, mistakes, hint="What is the dtype of the result, and what can it hold?")
+    return "A plain integer does not widen `uint8`, so 260 wraps round to 260 − 256."
+
+
+@exercise
 def column(answer: Any) -> str:
     mistakes = [
         (
@@ -39,31 +61,44 @@ def column(answer: Any) -> str:
         ),
         (torch.tensor([[1, 2, 3]]), "That is one row of three. You need three rows of one."),
     ]
-    expect_tensor(answer, torch.tensor([[1], [2], [3]], dtype=torch.float64), mistakes)
-    return "The brackets set the shape, and `dtype=` sets the kind of number."
+    expect_tensor(answer, torch.tensor([[1], [2], [3]], dtype=torch.float64), mistakes, same_dtype=True)
+    return "Three rows of one, and `float64`: the shape and the dtype are separate labels."
 
 
 @exercise
 def brightness(function: Any) -> str:
-    a, b = (torch.tensor(pixels, dtype=torch.uint8) for pixels in ([200, 100, 255], [100, 51, 255]))
-    answer = call(function, a, b)
-    wrapped = (
-        torch.tensor([22, 75.5, 127]),
-        "200 + 100 wrapped round to 44. Cast before you add, not after.",
-    )
-    expect_tensor(answer, torch.tensor([150, 75.5, 255]), [wrapped], name="The result")
-    return "Once the sum has wrapped round, no cast can bring it back, so cast first."
+    noise = [[[chance().randrange(256) for _ in range(3)] for _ in range(2)] for _ in range(2)]
+    for pair in [([200, 101, 255], [100, 50, 255]), ([0, 1, 3], [0, 254, 3]), noise]:
+        a, b = (torch.tensor(pixels, dtype=torch.uint8) for pixels in pair)
+        total = a.float() + b.float()
+        mistakes = [
+            (total % 256 / 2, "A sum above 255 wrapped round: 200 + 100 gives 44. Cast before you add."),
+            (total % 256 // 2, "A sum above 255 wrapped round: 200 + 100 gives 44. Cast before you add."),
+            (total // 2, "The halves have been dropped: 101 and 50 should give 75.5. Divide with `/`."),
+            (total, "That is the sum. The average is half of it."),
+            (total.mean() / 2, "That is one average of everything. Average each pair of pixels."),
+        ]
+        expect_tensor(call(function, a, b), total / 2, mistakes, name="The result", same_dtype=True)
+    return "No sum wrapped round. Once one has, no cast can bring it back."
 
 
 @exercise
 def snapshot(function: Any) -> str:
-    readings = np.array([20.5, 21.0, 19.5])
-    kept = call(function, readings)
-    require_tensor(kept, "The result")
-    if readings.tolist() != [20.5, 21.0, 19.5]:
-        raise Wrong("Your function changed the array. It should only read it.")
-    readings[:] = 0
-    bug = (torch.zeros(3), "When the array was filled with zeros, the snapshot became zeros too.")
-    # The exercise names no dtype, so any that keeps the readings will do.
-    expect_tensor(kept.float(), torch.tensor([20.5, 21.0, 19.5]), name="The result", bug=bug)
+    for values, dtype in [([20.5, 21.25, -3.5], np.float64), ([18.5, 19.0, 22.5, 0.5], np.float32)]:
+        readings = np.array(vary(values), dtype)
+        expected = torch.tensor(readings)
+        kept = call(function, readings)
+        if not matches(readings, expected):
+            raise Wrong("Your function changed the array. It should only read it.")
+        expect_tensor(kept, expected, name="The result")
+        readings[:] = 0
+        if not matches(kept, expected) and dtype is np.float64:
+            raise Untried(
+                "The bug is still there. When the array was filled with zeros, the snapshot became zeros too."
+            )
+        if not matches(kept, expected):
+            raise Wrong(
+                "It copies a `float64` array, but still shares memory with a `float32` one. "
+                "A cast makes a copy only when the dtype changes."
+            )
     return "The snapshot is a copy now, so later writes to the array cannot reach it."

@@ -1,22 +1,21 @@
-"""Checking answers: say what is wrong, in the order in which it is worth fixing, and never crash.
+"""Comparing an answer with what is expected: say what is wrong, in the order in which it is worth fixing.
 
-A check is a function decorated with `exercise`. It raises `Wrong` or `Untried`, usually through the `expect_`
-helpers, or else returns the sentence that the student has earned.
+Every helper takes the tensors and dtypes of both tinytorch and real PyTorch.
 """
 
-import functools
+import ast
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
-import tinytorch as torch
-from tinytorch.course.kit.html import AMBER, GREEN, GREY, callout, image, prose
-from tinytorch.course.kit.sandbox import error_text, undisturbed
+import tinytorch
+from tinytorch.course.kit.attempt import current, why_none
+from tinytorch.course.kit.library import is_dtype, is_tensor, torch
+from tinytorch.course.kit.verdict import Untried, Wrong
 from tinytorch.drawing.svg import flow
 from tinytorch.drawing.text import number, shorten
 from tinytorch.viz import Picture
@@ -25,77 +24,7 @@ from tinytorch.viz.parts import describe, draw_tensor
 # What a known misconception would give, and what to say to a student who has it.
 Mistakes = Iterable[tuple[Any, str]]
 
-_LOOKS = {"right": ("✓ Right.", GREEN), "wrong": ("✗ Not yet.", AMBER), "untried": ("○ Your turn.", GREY)}
-_BLANK = "Replace the `...` with your answer, and run the cell again."
-
-
-@dataclass(frozen=True, repr=False)
-class Verdict:
-    status: Literal["right", "wrong", "untried"]
-    message: str
-    picture: Picture | None = None
-
-    def __repr__(self) -> str:
-        return f"{_LOOKS[self.status][0]} {self.message}"
-
-    def _repr_html_(self) -> str:
-        heading, colour = _LOOKS[self.status]
-        picture = image(self.picture) if self.picture else ""
-        return callout(f"<b>{heading}</b> {prose(self.message)}{picture}", colour)
-
-
-class Wrong(Exception):
-    """The answer is wrong, and the message says how."""
-
-    def __init__(self, message: str, picture: Picture | None = None) -> None:
-        super().__init__(message)
-        self.picture = picture
-
-
-class Untried(Exception):
-    """The cell is still as we wrote it: a blank not filled in, or the bug not yet touched."""
-
-
-def exercise(check: Callable[..., str]) -> Callable[..., Verdict]:
-    @functools.wraps(check)
-    def checked(*answers: Any, **named: Any) -> Verdict:
-        try:
-            if any(_is_blank(answer) for answer in (*answers, *named.values())):
-                raise Untried(_BLANK)
-            with undisturbed():
-                return Verdict("right", check(*answers, **named))
-        except Untried as untried:
-            return Verdict("untried", str(untried))
-        except Wrong as wrong:
-            return Verdict("wrong", str(wrong), wrong.picture)
-        except (Exception, SystemExit) as error:
-            return Verdict("wrong", f"That is not the kind of answer that was asked for. {error_text(error)}")
-
-    return checked
-
-
-def _is_blank(answer: object) -> bool:
-    parts = (
-        answer.values() if isinstance(answer, dict) else answer if isinstance(answer, tuple | list) else ()
-    )
-    return answer is ... or any(part is ... for part in parts)
-
-
-def call(function: Any, *args: Any, bug: str | None = None) -> Any:
-    """Call the student's function. `bug` is a phrase in the error that it raises until they have fixed it."""
-    if not callable(function):
-        raise Wrong(
-            f"Pass the function itself, with no parentheses after its name. This is {_kind(function)}."
-        )
-    try:
-        result = function(*args)
-    except (Exception, SystemExit) as error:
-        if bug is not None and bug in str(error):
-            raise Untried(f"The bug is still there. {error_text(error)}") from None
-        raise Wrong(f"Your function raised an error. {error_text(error)}") from None
-    if _is_blank(result):
-        raise Untried(_BLANK)
-    return result
+_MOST_ELEMENTS = 10_000
 
 
 def expect_value(answer: Any, expected: Any, mistakes: Mistakes = (), *, hint: str = "") -> None:
@@ -105,62 +34,106 @@ def expect_value(answer: Any, expected: Any, mistakes: Mistakes = (), *, hint: s
     """
     if matches(answer, expected):
         return
-    for mistake, message in mistakes:
-        if matches(answer, mistake):
-            raise Wrong(message)
-    if expected is not None and _kind(_plain(answer)) != _kind(_plain(expected)):
+    _raise_if_known(answer, mistakes)
+    # Where "error" or None is one of the choices, the kind of the answer is part of the secret.
+    either_kind = expected is None or matches(expected, "error") or matches(answer, "error")
+    if not either_kind and _kind(_plain(answer)) != _kind(_plain(expected)):
         message = f"The answer should be {_kind(_plain(expected))}, but this is {_kind(answer)}."
-        raise Wrong(f"{message} {_slip(answer) or hint}".strip())
+        raise Wrong(_join(message, _slip(answer, expected) or hint))
     as_written = tuple(answer) if isinstance(answer, tuple) else _plain(answer)
-    raise Wrong(f"It is not `{shorten(repr(as_written), 60)}`. {hint}".strip())
+    parts = answer if isinstance(answer, tuple | list) else [answer]
+    slip = _slip(next((part for part in parts if isinstance(part, str)), 0), expected)
+    raise Wrong(_join(f"It is not `{shorten(repr(as_written), 60)}`.", slip or hint, current().given))
+
+
+def expect_number(
+    answer: Any,
+    expected: Any,
+    mistakes: Mistakes = (),
+    *,
+    name: str = "The result",
+    bug: tuple[Any, str] | None = None,
+    hint: str = "",
+    tolerance: float = 1e-4,
+) -> None:
+    """For a result that may be a plain number, or a tensor of one element. See `expect_tensor` for `bug`."""
+    found, wanted = as_number(answer, name), as_number(expected)
+    if matches(found, wanted, tolerance):
+        return
+    if bug and matches(found, bug[0], tolerance):
+        raise Untried(f"The bug is still there. {bug[1]}")
+    _raise_if_known(found, mistakes, tolerance)
+    raise Wrong(_join(f"{name} is {_beside(found, wanted, _may_reveal())}.", current().given, hint))
 
 
 def expect_tensor(
     answer: Any,
-    expected: torch.Tensor,
+    expected: Any,
     mistakes: Mistakes = (),
     *,
     name: str = "Your answer",
     bug: tuple[Any, str] | None = None,
+    same_dtype: bool = False,
+    reveal: bool | None = None,
     tolerance: float = 1e-4,
 ) -> None:
-    """Check the type, then the shape, then the dtype and the values, and draw the answer beside the target.
+    """Check the type, then the shape, then the values, and draw the answer.
 
-    `bug` is what the cell gives until the student has fixed it, and the symptom to tell them of.
+    `bug` is what the cell gives until the student has fixed it, and the symptom to tell them of. Ask for the
+    `same_dtype` only if the task names one. The target is shown after a `call`, whose inputs can change, and
+    is kept secret when the answer is a plain value. `reveal` overrules that.
     """
     require_tensor(answer, name)
+    reveal = _may_reveal() if reveal is None else reveal
+    if matches(answer, expected, tolerance):
+        if same_dtype and str(answer.dtype) != str(expected.dtype):
+            dtypes = f"`{answer.dtype}`, not `{expected.dtype}`"
+            raise Wrong(f"{name} has the right values, but its dtype is {dtypes}.")
+        return
     if bug and matches(answer, bug[0], tolerance):
         raise Untried(f"The bug is still there. {bug[1]}")
-    same = matches(answer, expected, tolerance)
-    if same and answer.dtype == expected.dtype:
-        return
     known = (message for mistake, message in mistakes if matches(answer, mistake, tolerance))
-    if same:
-        message = f"{name} has the right values, but its dtype is `{answer.dtype}`, not `{expected.dtype}`."
-    else:
-        message = next(known, None) or _difference(answer, expected, name, tolerance)
-    pair = {"yours": answer, "target": expected}
-    drawing = flow(*(draw_tensor(value, title, 700) for title, value in pair.items()), gap=36, width=700)
-    raise Wrong(message, drawing.picture(" ".join(describe(value, title) for title, value in pair.items())))
+    message = next(known, None) or _join(
+        _difference(answer, expected, name, tolerance, reveal), current().given
+    )
+    raise Wrong(message, _draw({"yours": answer, "target": expected} if reveal else {"yours": answer}))
+
+
+def expect_gradients(answer: Any, expected: Any, inputs: Mapping[str, Any]) -> None:
+    """For a result that must be trained through: it sends each named input what `expected` sends it."""
+    if not (is_tensor(answer) and answer.requires_grad):
+        raise Wrong(
+            "The value is right, but it has no graph, so nothing could learn from it. "
+            "`item()`, `detach()`, `.data`, `no_grad()` and `torch.tensor(...)` all leave the graph behind."
+        )
+    # Unequal weights, since a plain sum would hide gradients that went to the wrong elements.
+    weights = 1 + torch.arange(expected.numel()) / 2
+    for name, tensor in inputs.items():
+        found, wanted = (
+            torch.autograd.grad(
+                (each.reshape(-1) * weights).sum(), tensor, retain_graph=True, allow_unused=True
+            )
+            for each in (answer, expected)
+        )
+        if found[0] is None:
+            raise Wrong(f"The value is right, but no graph leads back to {name}.")
+        expect_tensor(found[0], wanted[0], name=f"The value is right, but the gradient that reaches {name}")
 
 
 def require_tensor(answer: Any, name: str = "Your answer") -> None:
-    if isinstance(answer, torch.Tensor):
-        return
-    if type(answer).__module__.partition(".")[0] == "torch" and hasattr(answer, "stride"):
-        raise Wrong(f"{name} is real PyTorch's. The checks need `import tinytorch as torch`.")
-    raise Wrong(f"{name} should be a tensor, but it is {_kind(answer)}. {_slip(answer)}".strip())
+    if not is_tensor(answer):
+        raise Wrong(_join(f"{name} should be a tensor, but it is {_kind(answer)}.", _slip(answer)))
 
 
-def _slip(answer: object) -> str:
-    """The usual slip behind an answer of the wrong kind, whose idea may well be right."""
-    if answer is None:
-        return "If it comes from a function, is a `return` missing?"
-    if isinstance(answer, str) and any(character.isdigit() for character in answer):
-        return "Leave out the quotation marks."
-    if inspect.ismethod(answer):
-        return "Are the `()` missing after its name?"
-    return ""
+def as_number(answer: Any, name: str = "The result") -> float:
+    """The number in a plain number, or in a tensor or array of one element."""
+    if is_tensor(answer) or isinstance(answer, np.ndarray):
+        if math.prod(answer.shape) != 1:
+            raise Wrong(f"{name} should be one number, but it has shape `{tuple(answer.shape)}`.")
+        answer = answer.item()
+    if isinstance(answer, bool) or not isinstance(answer, numbers.Real):
+        raise Wrong(_join(f"{name} should be a number, but it is {_kind(answer)}.", _slip(answer, 0)))
+    return float(answer)
 
 
 def matches(answer: Any, expected: Any, tolerance: float = 1e-4) -> bool:
@@ -169,8 +142,10 @@ def matches(answer: Any, expected: Any, tolerance: float = 1e-4) -> bool:
     >>> matches(torch.Size([2, 3]), (2, 3)), matches(torch.tensor(0.1), 0.1), matches(1, True)
     (True, True, False)
     """
-    if isinstance(answer, torch.Tensor) and isinstance(expected, torch.Tensor):
-        return answer.shape == expected.shape and bool(_close(answer, expected, tolerance).all())
+    if is_tensor(answer) and is_tensor(expected):
+        return tuple(answer.shape) == tuple(expected.shape) and bool(
+            _close(answer, expected, tolerance).all()
+        )
     answer, expected = _plain(answer), _plain(expected)
     if _kind(answer) != _kind(expected):
         return False
@@ -181,47 +156,116 @@ def matches(answer: Any, expected: Any, tolerance: float = 1e-4) -> bool:
         return bool(answer.strip().casefold() == expected.casefold())
     if isinstance(expected, numbers.Real):
         return math.isclose(answer, expected, rel_tol=tolerance, abs_tol=tolerance / 100)
-    return bool(answer == expected)
+    return str(answer) == str(expected) if is_dtype(expected) else bool(answer == expected)
+
+
+def _raise_if_known(answer: Any, mistakes: Mistakes, tolerance: float = 1e-4) -> None:
+    for mistake, message in mistakes:
+        if matches(answer, mistake, tolerance):
+            raise Wrong(message)
+
+
+def _may_reveal() -> bool:
+    return current().function is not None
+
+
+def _join(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _slip(answer: Any, expected: Any = None) -> str:
+    """The usual slip behind an answer of the wrong kind, whose idea may well be right."""
+    if answer is None:
+        return why_none()
+    if isinstance(answer, str):
+        return _unquoted(answer.strip(), expected)
+    if inspect.isroutine(answer) and hasattr(answer, "__self__") and not inspect.ismodule(answer.__self__):
+        return "Are the `()` missing after its name?"
+    if isinstance(answer, tuple | list) and answer and all(is_tensor(each) for each in answer):
+        if isinstance(answer, tuple) and len(answer) == 1:
+            return "`autograd.grad` returns a tuple, even for one input. Take out its one element."
+        return "`torch.stack` joins a list of tensors into one." if expected is None else ""
+    if isinstance(expected, tuple) and type(answer) is int and answer:
+        return f"`({answer})` is only the number {answer}. A tuple of one needs a comma: `({answer},)`."
+    return ""
+
+
+def _unquoted(text: str, expected: Any) -> str:
+    """How to write what is in the quotation marks, if it is something that Python would take."""
+    name = text.removeprefix("torch.")
+    if name.isidentifier() and is_dtype(vars(tinytorch).get(name)):
+        return f"Write `torch.{name}`, with no quotation marks."
+    word = {"true": True, "yes": True, "false": False, "no": False}.get(text.casefold())
+    if word is not None and isinstance(expected, bool):
+        return f"Write `{word}`, with no quotation marks."
+    try:
+        ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return ""
+    return "" if isinstance(expected, str) else "Leave out the quotation marks."
 
 
 def _plain(value: Any) -> Any:
     """A small tensor, array or tuple as Python's own numbers and lists."""
-    if isinstance(value, torch.Tensor | np.ndarray | np.generic) and math.prod(value.shape) <= 10_000:
-        return value.tolist()
+    if is_tensor(value) or isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if math.prod(value.shape) <= _MOST_ELEMENTS else value
     return list(value) if isinstance(value, tuple) else value
 
 
-def _array(tensor: torch.Tensor) -> np.ndarray[Any, Any]:
+def _array(tensor: Any) -> np.ndarray[Any, Any]:
     dense = tensor.to_dense() if tensor.is_sparse else tensor
-    return np.asarray(dense.detach().cpu().numpy(), dtype=float)
+    return np.asarray(dense.detach().cpu().double().numpy())
 
 
-def _close(answer: torch.Tensor, expected: torch.Tensor, tolerance: float) -> np.ndarray[Any, Any]:
-    return np.asarray(
-        np.isclose(_array(answer), _array(expected), tolerance, tolerance / 100, equal_nan=True)
-    )
+def _close(answer: Any, expected: Any, tolerance: float) -> np.ndarray[Any, Any]:
+    found, wanted = _array(answer), _array(expected)
+    # An element near 0 is often a difference of larger ones, and has their rounding errors.
+    scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=1.0)
+    return np.asarray(np.isclose(found, wanted, tolerance, tolerance / 100 * scale, equal_nan=True))
 
 
-def _difference(answer: torch.Tensor, expected: torch.Tensor, name: str, tolerance: float) -> str:
-    if answer.shape != expected.shape:
-        return (
-            f"{name} has shape `{tuple(answer.shape)}`, but it should have shape `{tuple(expected.shape)}`."
+def _difference(answer: Any, expected: Any, name: str, tolerance: float, reveal: bool) -> str:
+    if tuple(answer.shape) != tuple(expected.shape):
+        wanted = (
+            f"it should have shape `{tuple(expected.shape)}`" if reveal else "that is not the one asked for"
         )
+        return f"{name} has shape `{tuple(answer.shape)}`, but {wanted}."
     index = tuple(np.argwhere(~_close(answer, expected, tolerance))[0].tolist())
-    got, wanted = (number(float(_array(each)[index])).rstrip(".") for each in (answer, expected))
     where = f"has the right shape, but at `{list(index)}` it holds" if index else "is"
-    return f"{name} {where} {got}, where {wanted} is expected."
+    return f"{name} {where} {_beside(float(_array(answer)[index]), float(_array(expected)[index]), reveal)}."
+
+
+def _beside(found: float, wanted: float, reveal: bool) -> str:
+    got, target = (number(each).rstrip(".") for each in (found, wanted))
+    if got == target:
+        got, target = f"{found:.7g}", f"{wanted:.7g}"
+    return f"{got}, where {target} is expected" if reveal else f"{got}, which is not right"
+
+
+def _draw(tensors: dict[str, Any]) -> Picture | None:
+    if any(each.numel() > _MOST_ELEMENTS for each in tensors.values()):
+        return None
+    ours = {title: _as_ours(each) for title, each in tensors.items()}
+    drawing = flow(*(draw_tensor(each, title, 700) for title, each in ours.items()), gap=36, width=700)
+    return drawing.picture(" ".join(describe(each, title) for title, each in ours.items()))
+
+
+def _as_ours(tensor: Any) -> tinytorch.Tensor:
+    if isinstance(tensor, tinytorch.Tensor):
+        return tensor
+    dtype = vars(tinytorch).get(str(tensor.dtype).removeprefix("torch."), tinytorch.float32)
+    return tinytorch.tensor(_array(tensor)).to(dtype)
 
 
 def _kind(value: object) -> str:
+    if is_tensor(value) or is_dtype(value):
+        return "a tensor" if is_tensor(value) else "a dtype, such as `torch.int8`"
     kinds: dict[Any, str] = {
         type(None): "`None`",
         bool: "`True` or `False`",
         numbers.Real: "a number",
         str: "a string",
         tuple | list: "a list or tuple",
-        torch.Tensor: "a tensor",
-        torch.dtype: "a dtype, such as `torch.int8`",
         np.ndarray: "a NumPy array",
     }
     known = (kind for classes, kind in kinds.items() if isinstance(value, classes))

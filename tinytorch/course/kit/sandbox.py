@@ -4,7 +4,7 @@ import linecache
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import tinytorch as torch
@@ -12,15 +12,19 @@ from tinytorch.core.generator import streams_restored
 
 
 @contextmanager
-def undisturbed() -> Iterator[None]:
-    """Run with seed 0, gradients on and warnings off, then put all three back. Also a decorator."""
-    with (
-        streams_restored(),
-        torch.inference_mode(False),
-        torch.enable_grad(),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        torch.manual_seed(0)
+def undisturbed(seed: int = 0, library: Any = torch) -> Iterator[None]:
+    """Run with a known seed, gradients on and warnings off, then put all three back. Also a decorator.
+
+    If `library` is real PyTorch, the same goes for that too.
+    """
+    with streams_restored(), warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+        torch.manual_seed(seed)
+        if library is not torch:
+            stack.callback(library.set_rng_state, library.get_rng_state())
+            library.default_generator.manual_seed(seed)
+        for each in {torch, library}:
+            stack.enter_context(each.inference_mode(False))
+            stack.enter_context(each.enable_grad())
         yield
 
 

@@ -12,8 +12,8 @@ class Value:
         self.number, self.edges, self.born = number, edges, next(_clock)
 
 
-def add(a: Any, b: Any) -> Value:
-    return Value(a.number + b.number, [(a, 1.0), (b, 1.0)])
+def add(a: Any, b: Any, make: Any = Value) -> Any:
+    return make(a.number + b.number, [(a, 1.0), (b, 1.0)])
 
 
 def mul(a: Any, b: Any, make: Any = Value) -> Any:

@@ -1,0 +1,77 @@
+"""Every check of every lesson passes right answers, refuses wrong ones, and says why."""
+
+import pytest
+
+from tests.support.answers import trials
+from tests.support.lessons import each_lesson
+
+
+def misjudged(trial):
+    """What the check got wrong about the untouched cell, the solution and the listed answers."""
+    faults = [("untouched", trial.untouched)] if trial.untouched.status != "untried" else []
+    faults += [(trial.solution, verdict) for verdict in trial.solved if not verdict]
+    faults += [(answer["code"], verdict) for answer, verdict in trial.right if not verdict]
+    for answer, verdict in trial.wrong:
+        if verdict.status != answer.get("status", "wrong") or answer["says"] not in verdict.message:
+            faults.append((f"{answer['code']}\n# should say: {answer['says']}", verdict))
+    return [f"check.{trial.name}:\n{code}\n{verdict}" for code, verdict in faults]
+
+
+@each_lesson
+def test_each_answer_gets_the_verdict_that_it_should(lesson):
+    faults = [fault for trial in trials(lesson) for fault in misjudged(trial)]
+    assert not faults, "\n\n".join(faults)
+
+
+@pytest.mark.parity
+@pytest.mark.usefixtures("pytorch")
+@each_lesson
+def test_answers_written_with_pytorch_get_the_same_verdicts(lesson):
+    faults = [fault for trial in trials(lesson, pytorch=True) for fault in misjudged(trial)]
+    assert not faults, "\n\n".join(faults)
+
+
+@each_lesson
+def test_every_check_has_been_tried_with_a_plausible_wrong_answer(lesson):
+    assert [trial.name for trial in trials(lesson) if not trial.wrong] == []
+
+
+@pytest.mark.slow
+@each_lesson
+def test_a_mutant_of_a_solution_that_behaves_differently_is_refused(lesson):
+    """If one is missed, tighten the check. If it is as good as the solution, list it in right_answers/."""
+    tried = trials(lesson, mutate=True)
+    missed = [f"check.{trial.name} accepts:\n{mutant}" for trial in tried for mutant in trial.missed]
+    assert not missed, "\n\n".join(missed)
+    assert [trial.name for trial in tried if not trial.refused] == []
+
+
+@each_lesson
+def test_code_is_tried_on_fresh_inputs(lesson):
+    assert [trial.name for trial in trials(lesson) if trial.can_be_memorised] == []
+
+
+@each_lesson
+def test_feedback_does_not_reveal_a_plain_value(lesson):
+    for trial in trials(lesson):
+        for answer, verdict in trial.wrong + trial.junk if trial.value else []:
+            said = verdict.message.replace("`True` or `False`", "")
+            already_found = trial.value.removeprefix("torch.") in str(
+                answer
+            )  # but written in quotation marks
+            assert already_found or f"`{trial.value}`" not in said, (trial.name, verdict)
+            assert "is expected" not in verdict.message, (trial.name, verdict)
+
+
+@each_lesson
+def test_exercises_survive_junk(lesson):
+    for trial in trials(lesson):
+        for junk, verdict in trial.junk:
+            assert not verdict, (trial.name, junk)
+            assert "<b>junk" not in verdict._repr_html_(), (trial.name, junk)
+
+
+@each_lesson
+def test_a_solution_earns_the_same_words_every_time(lesson):
+    for trial in trials(lesson):
+        assert len({repr(verdict) for verdict in trial.solved}) == 1, trial.name

@@ -1,0 +1,225 @@
+"""Try each exercise of a lesson: untouched, solved, and with other answers, junk and mutants."""
+
+import ast
+import contextlib
+import dis
+import io
+import itertools
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from unittest import mock
+
+import numpy as np
+
+import tinytorch as torch
+from tests.support.lessons import ROOT, Kernel, code_cells, in_new_process
+from tests.support.mutants import mutants, observed, probe, same, with_fuel
+from tinytorch.course.kit import attempt
+
+_FIRST_LESSON_ON_GRAPHS = 5  # from here on, a result that has lost its graph behaves differently
+
+
+@dataclass
+class Trial:
+    name: str
+    solution: str
+    value: str | None = None  # the answer as it is written, if it is a plain value
+    untouched: object = None  # this and the next four hold verdicts
+    solved: list = field(default_factory=list)  # several times, each with other fresh inputs
+    right: list = field(default_factory=list)
+    wrong: list = field(default_factory=list)
+    junk: list = field(default_factory=list)
+    can_be_memorised: bool = False
+    refused: int = 0  # this and the next are about mutants
+    missed: list = field(default_factory=list)
+
+
+@cache
+def trials(lesson, *, pytorch=False, mutate=False):
+    """With `pytorch`, the answers are written with the real thing, and there is no junk."""
+    return in_new_process(_try_lesson, lesson, pytorch, mutate)
+
+
+def _try_lesson(folder, lesson, pytorch, mutate):
+    kernel, found = Kernel(folder), []
+    imports, *cells = code_cells(lesson)
+    kernel.run(_for_pytorch(imports.source) if pytorch else imports.source)
+    listed = {
+        kind: _read(ROOT / "tests" / "lessons" / f"{kind}_answers", lesson) for kind in ("right", "wrong")
+    }
+    assert kernel.names["torch"].__name__ == ("torch" if pytorch else "tinytorch")
+    imported, waiting = set(kernel.names), []
+    seeds = mock.patch.object(attempt, "_fresh_seed", itertools.count(1).__next__)
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()), seeds:
+        for cell in cells:
+            if not cell.calls("check"):
+                waiting += [] if cell.calls("demo") or cell.calls("viz") or cell.plots else [cell]
+                continue
+            # Most exercises need only the imports, and then we need not wait for the lesson's training.
+            needs = (
+                _names(f"{cell.source}\n{cell.solution}", "LOAD") - _names(cell.solution, "STORE") - imported
+            )
+            if any(needs - _names(cell.source, "STORE") & _names(each.source, "STORE") for each in waiting):
+                for each in waiting:
+                    with contextlib.suppress(*([Exception] if each.tags else [])):
+                        kernel.run(_for_pytorch(each.source) if pytorch else each.source)
+                waiting = []
+            found.append(_Exercise(kernel, cell, int(lesson.stem[:2])).try_all(listed, not pytorch, mutate))
+    unused = {name for answers in listed.values() for name in answers} - {trial.name for trial in found}
+    assert not unused, f"{lesson.stem}.toml has answers to checks that the lesson does not call: {unused}"
+    return found
+
+
+def _read(folder, lesson):
+    path = folder / f"{lesson.stem}.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
+def _for_pytorch(source):
+    source = re.sub(r"(?m)^from tinytorch import (.+), viz$", r"from tinytorch import \1", source)
+    return re.sub(
+        r"(?m)^(from|import) tinytorch(?!\.course|\.viz| import (viz|diagnose))", r"\1 torch", source
+    )
+
+
+def _names(source, action):
+    """The global names that the source would LOAD or STORE."""
+    codes = [compile(source, "", "exec")]
+    for code in codes:
+        codes += [each for each in code.co_consts if hasattr(each, "co_consts")]
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return {step.argval for step in steps if step.opname in (f"{action}_NAME", f"{action}_GLOBAL")}
+
+
+class _Exercise:
+    def __init__(self, kernel, cell, lesson_number):
+        self.kernel, self.cell, self.before = kernel, cell, dict(kernel.names)
+        self.gradients = lesson_number >= _FIRST_LESSON_ON_GRAPHS
+        self.behaviour = cache(self.behaviour)
+
+    def prepare(self, code):
+        """Run the cell with `code` written just above its last line, and return a function that runs that."""
+        self.kernel.names.clear()
+        self.kernel.names.update(self.before)
+        torch.manual_seed(0)
+        check = self.kernel.start(self.cell.source)
+        self.kernel.run(code)
+        return check
+
+    def fuelled(self, code):
+        code, names = with_fuel(code)
+        self.before |= names
+        return self.prepare(code)
+
+    def answers(self):
+        return [self.kernel.run(ast.unparse(each)) for each in self.cell.tree.body[-1].value.args]
+
+    def code_of(self, entry):
+        """An entry has the `code` of an answer, or pairs of texts to `change` in the solution."""
+        code, texts = entry.get("code", self.cell.solution), iter(entry.get("change", []))
+        for old, new in zip(texts, texts, strict=True):
+            assert old in code, f"{old!r} is not in the solution:\n{code}"
+            code = code.replace(old, new)
+        return code
+
+    def try_all(self, listed, thorough, mutate):
+        trial = Trial(self.cell.calls("check")[0], self.cell.solution)
+        trial.untouched = self.prepare("")()
+        for kind, results in (("right", trial.right), ("wrong", trial.wrong)):
+            for entry in listed[kind].get(trial.name, []):
+                code = self.code_of(entry)
+                results.append(({**entry, "code": code}, self.prepare(code)()))
+        if mutate:
+            self.try_mutants(trial)
+        check = self.prepare(self.cell.solution)  # last, as later exercises may build on it
+        trial.solved = [check(), check()]
+        solved = self.answers()
+        if not any(map(callable, solved)):
+            trial.value = repr(solved[0])
+        elif thorough and all(trial.solved):
+            trial.can_be_memorised = len({repr(_fresh_calls(check, seed)) for seed in (101, 102, 103)}) == 1
+        if thorough:
+            self.try_junk(trial, solved)
+        return trial
+
+    def try_junk(self, trial, solved):
+        check = self.kernel.run(f"check.{trial.name}")
+        for name, junk in _junk().items():
+            if not all(junk is each for each in solved):  # None is junk unless it is the solution
+                trial.junk.append((name, check(*[junk] * len(solved))))
+            for at in range(len(solved) if len(solved) > 1 else 0):
+                check(
+                    *solved[:at], junk, *solved[at + 1 :]
+                )  # must survive, though another argument may decide
+
+    def try_mutants(self, trial):
+        right = {ast.unparse(ast.parse(entry["code"])) for entry, _ in trial.right}
+        for mutant in mutants(self.cell.solution):
+            try:
+                accepted = self.fuelled(mutant)()
+            except Exception:  # the cell fails before it reaches the check
+                continue
+            trial.refused += not accepted
+            if accepted and mutant not in right and self.differs(mutant):
+                trial.missed.append(mutant)
+
+    def behaviour(self, code, at, shake):
+        check = self.fuelled(code)
+        if not any(map(callable, self.answers())):
+            return None if at else observed(self.answers())
+        return probe(check, at, shake, gradients=self.gradients and shake == 2)
+
+    def differs(self, mutant):
+        for at in itertools.count():
+            for shake in range(3):
+                expected = self.behaviour(self.cell.solution, at, shake)
+                if expected is None:
+                    return False
+                if expected != "raises" and not same(self.behaviour(mutant, at, shake), expected):
+                    return True
+
+
+def _fresh_calls(check, seed):
+    """What goes into the student's code in the fresh run, and what comes out."""
+    seen = []
+
+    def listen(function, args):
+        result = function(*args)
+        if attempt.current().seed:
+            seen.append(observed([args, result]))
+        return result
+
+    with (
+        mock.patch.object(attempt, "_invoke", listen),
+        mock.patch.object(attempt, "_fresh_seed", lambda: seed),
+    ):
+        check().assert_right()
+    return seen
+
+
+def _junk():
+    def raises(*_):
+        raise ValueError("<b>junk</b>")
+
+    def exits(*_):
+        raise SystemExit
+
+    endless = []
+    endless.append(endless)
+    return {
+        "None": None,
+        "a string": "<b>junk</b>",
+        "an object": object(),
+        "a class": dict,
+        "a huge number": 10**400,
+        "a list that holds itself": endless,
+        "an array": np.full((7, 3), 1234.5),
+        "an odd tensor": torch.full((7, 1, 3), float("nan")),
+        "a huge tensor": torch.zeros(1).expand(10**6, 10**6),
+        "a function that raises": raises,
+        "a function that exits": exits,
+        "a function that returns None": lambda *_: None,
+        "a function that returns a string": lambda *_: "junk",
+    }
