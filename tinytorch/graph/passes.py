@@ -37,7 +37,8 @@ def starting_point(output: Tensor, grad: Tensor | None, position: int = 0) -> tu
     if edge.node is None:
         raise RuntimeError(
             f"element {position} of tensors does not require grad and does not have a grad_fn. Nothing was "
-            "recorded: no input had requires_grad=True, or no_grad(), detach() or item() came in between."
+            "recorded: no input had requires_grad=True, or no_grad(), detach() or item() came in between, "
+            "or this is a gradient that was found without create_graph=True."
         )
     if grad is None:
         if array.size != 1:

@@ -91,6 +91,8 @@ def middle(function: Any) -> str:
         x, values = torch.tensor(start, requires_grad=True), torch.tensor(start)
         with watching() as seen:
             answer = call(function, x)
+        if answer is None and current().read_non_leaf and seen.ran("retain_grad"):
+            raise Wrong("It returns `None`. Call `retain_grad()` on `h` itself, and return `h.grad`.")
         if answer is None and current().read_non_leaf:
             raise Wrong(
                 "It returns `None`. `h` is not a leaf, so ask it to keep its gradient, before backward."

@@ -131,7 +131,7 @@ def _checkpoint_from_a_gpu(done: int) -> tuple[io.BytesIO, list[Any], list[Any]]
 def fit(function: Any) -> str:
     unseen = [round(chance().uniform(1, 9) - at / 4, 1) + 5 for at in range(12)]
     for losses, patience in [
-        ([0.9, 0.6, 0.7, 0.65, 0.4, 0.5, 0.45, 0.55, 0.1], 3),  # a bump that must be waited out
+        ([0.9, 0.6, 0.7, 0.65, 0.4, 0.5, 0.45, 0.55], 3),  # a bump that must be waited out
         ([2500.0, 2600.0, 2400.0], 1),  # the first is the best
         ([0.8, 0.5, 0.5, 0.6, 0.2], 2),  # a tie does not beat the best
         ([0.5, 0.9, 0.8, 0.7, 0.6, 0.3], 4),  # nor does a fall that stays above it

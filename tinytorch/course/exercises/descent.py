@@ -24,6 +24,12 @@ from tinytorch.viz import Picture
 
 __all__ = ["fit", "line", "one_step", "rate", "two_steps", "without_zero"]
 
+_NO_GRADIENT = (
+    "'NoneType' object has no attribute",
+    "A tensor has no `.grad` until a `backward()` reaches it. Zero it only after that, and step in place: "
+    "`w = w - ...` makes a new tensor.",
+)
+
 
 @exercise
 def one_step(guess: Any) -> str:
@@ -110,7 +116,7 @@ def line(function: Any) -> str:
 
 def _fit_line(function: Any, x: Any, y: Any) -> list[float]:
     with watching(until="backward") as seen:
-        answer = call(function, torch.tensor(x.tolist()), torch.tensor(y.tolist()))
+        answer = call(function, torch.tensor(x.tolist()), torch.tensor(y.tolist()), errors=[_NO_GRADIENT])
     if not isinstance(answer, tuple | list) or len(answer) != 2:
         raise Wrong("Return the two parameters as a pair: `return w, b`.")
     found = [as_number(each, name) for each, name in zip(answer, ("`w`", "`b`"), strict=True)]
@@ -141,7 +147,7 @@ def _line_advice(found: list[float], best: list[float], x: Any, y: Any) -> str:
         return "That is one step. Are all four things inside the loop, and `return` outside it?"
     if not all(abs(each) < 100 for each in found):
         return "It diverged. Do you subtract 0.1 times the gradient, of the mean of the squared errors?"
-    return "Is the loss the mean of the squared errors, the rate 0.1, and each step by its own gradient?"
+    return "Is the loss the mean of `(w * x + b - y) ** 2`, and each step 0.1 times its own gradient?"
 
 
 @exercise
@@ -151,7 +157,11 @@ def fit(function: Any) -> str:
         y = vary(slope) * x + noise
         with watching(until="backward") as seen:
             answer = call(
-                function, torch.tensor(x.tolist()), torch.tensor(y.tolist()), bug="does not require grad"
+                function,
+                torch.tensor(x.tolist()),
+                torch.tensor(y.tolist()),
+                bug="does not require grad",
+                errors=[_NO_GRADIENT],
             )
         (unzeroed,) = _descend(x[:, None], y, 0.05, 50, (False,))
         mistakes = [

@@ -16,6 +16,7 @@ from tinytorch.course import (
     torch,
     vary,
 )
+from tinytorch.course.kit.library import mentions
 
 __all__ = ["confusion", "flattened", "loss", "mover", "shape"]
 
@@ -88,6 +89,8 @@ def confusion(function: Any) -> str:
         ]
         table = call(function, torch.tensor(labels), torch.tensor(answers), classes)
         expect_tensor(table, expected, mistakes, name="The table")
+    if "empty" in (named := mentions(function)) and not named & {"zero_", "fill_"}:
+        raise Wrong("`empty` holds whatever was in that memory, so this was luck. Start from `zeros`.")
     return "Try `confusion(test_labels, answers, 10)` in a new cell. Off the diagonal lie the mistakes."
 
 

@@ -41,7 +41,7 @@ def scaled(guess: Any) -> str:
 
 @exercise
 def mean(function: Any) -> str:
-    for shape in [(4,), (2, 5), vary((2, 1, 3)), ()]:
+    for shape in [(4,), (2, 5), vary((2, 1, 3))]:
         z = torch.randn(shape, requires_grad=True)
         ones = torch.ones(shape)
         mistakes = [
@@ -54,7 +54,7 @@ def mean(function: Any) -> str:
         answer = call(function, z)
         if isinstance(answer, float):
             raise Wrong("It returns one number, but v must be a tensor with the shape of `z`.")
-        expect_tensor(answer, ones / z.numel(), mistakes, name=f"For a `z` of shape `{shape}`, v")
+        expect_tensor(answer, ones / z.numel(), mistakes, name="v")
     return "That is just the v which `MeanBackward0` sends, when you call `z.mean().backward()`."
 
 

@@ -127,7 +127,7 @@ def order(function: Any) -> str:
         if values is None:
             raise Wrong(f"It returned `None`. {why_none()}".strip())
         if isinstance(values, set | Iterator):
-            raise Wrong(f"Step 3 needs a list, in order, but this is a `{type(values).__name__}`.")
+            raise Wrong("Step 3 needs a list, in order, which `sorted` would make.")
         if not isinstance(values, list | tuple) or not all(id(each) in names for each in values):
             raise Wrong(
                 f"{words} return a list of `Value`s: the very ones that are in this graph, and no others."
@@ -224,6 +224,10 @@ def _apply(function: Any, x: Any, weights: Any) -> Any:
     return y.detach()
 
 
+def _result_for(x: Any) -> str:
+    return f"For `x` = {x.detach().double().round(decimals=3).tolist()}, the result"
+
+
 def _examples() -> Iterator[tuple[Any, Any]]:
     """An input, and the gradient that comes back to its result."""
     for values, weights in vary([([0.3, 1.8, -2.6], [2.0, -1.0, 0.5]), ([[4.2, -0.7]], [[-3.0, 8.0]])]):
@@ -233,7 +237,7 @@ def _examples() -> Iterator[tuple[Any, Any]]:
 @exercise
 def straight_through(function: Any) -> str:
     for x, weights in _examples():
-        expect_tensor(_apply(function, x, weights), x.round(), name="The result")
+        expect_tensor(_apply(function, x, weights), x.round(), name=_result_for(x))
         mistakes = [
             (
                 torch.zeros_like(x),
@@ -249,7 +253,7 @@ def straight_through(function: Any) -> str:
 @exercise
 def cube(function: Any) -> str:
     for x, weights in _examples():
-        expect_tensor(_apply(function, x, weights), x**3, name="The result")
+        expect_tensor(_apply(function, x, weights), x**3, name=_result_for(x))
         mistakes = [(weights + 3 * x**2, "`grad` has been added to the slope. The chain rule multiplies.")]
         bug = (3 * x**2, "`x.grad` comes out the same, whatever is done with the cube afterwards.")
         expect_tensor(x.grad, weights * 3 * x**2, mistakes, name="`x.grad`", bug=bug)

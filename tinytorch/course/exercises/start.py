@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from tinytorch.course import Wrong, call, exercise, expect_number, expect_value, matches, vary, watching
+from tinytorch.course import (
+    Wrong,
+    call,
+    exercise,
+    expect_number,
+    expect_value,
+    matches,
+    torch,
+    vary,
+    watching,
+)
 from tinytorch.course.kit.attempt import current
 from tinytorch.course.kit.library import is_tensor
 
@@ -40,12 +50,19 @@ def gradient(answer: Any) -> str:
     expect_number(answer, 23, mistakes, name="`slope`", hint=hint)
     could_be_autograd = is_tensor(answer) and not answer.requires_grad
     if "x" in tensors and not could_be_autograd and not any(_went_back(each) for each in tensors.values()):
-        raise Wrong("The number is right, but autograd did not find it. Use `backward()` and `x.grad`.")
+        raise Wrong("The number is right, but it is not in `x.grad`. Let `backward()` find it.")
     return "Calculus agrees: 4x³ − 9 is 23 at x = 2."
 
 
 def _went_back(tensor: Any) -> bool:
-    return bool(tensor.is_leaf and tensor.grad is not None and matches(tensor.grad.sum(), 23))
+    """Whether this is an input that holds the slope, or a result whose graph a backward pass has used up."""
+    if tensor.is_leaf:
+        return tensor.grad is not None and matches(tensor.grad.sum(), 23)
+    try:
+        torch.autograd.grad(tensor.sum(), current().notebook["x"], retain_graph=True, allow_unused=True)
+    except RuntimeError as error:
+        return "a second time" in str(error) and matches(tensor.sum(), 6)
+    return False
 
 
 @exercise

@@ -108,7 +108,10 @@ def _explain_window_loss(
     if matches(loss(x, y, only), loss(x, y, 2 * only)) and matches(found, loss(x, y, only)):
         raise Wrong("Every sample counts the same, whatever its share. Is `share` left out?")
     if not matches(loss(x, y, only), loss(x + 7 * others, y - others, only)):
-        raise Wrong(f"Even a sample whose share is 0 changes your loss. {trap}")
+        raise Wrong(
+            f"Even a sample whose share is 0 changes your loss. {trap} "
+            "And add up only after each error has met its share."
+        )
 
 
 @exercise
@@ -124,7 +127,7 @@ def slide(function: Any) -> str:
             mistakes = [
                 (
                     gradients[:end].sum(0),
-                    "Nothing was taken out. Did you append `newest`, and pop the oldest?",
+                    "Nothing was taken out of the total. Pop the oldest, and subtract it.",
                 ),
                 (window[1:].sum(0), "The oldest left too soon. The window may hold `size` gradients."),
                 (

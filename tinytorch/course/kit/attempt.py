@@ -181,12 +181,15 @@ def _explained(error: BaseException, bug: str | None, errors: Iterable[tuple[str
     for phrase, advice in errors:
         if phrase in text:
             return Wrong(f"{opening} It says “{phrase}”. {advice}")
-    advice = ""
+    said, advice = error_text(error), ""
+    if said.endswith(":"):  # only a heading
+        said = " ".join([said, *text.strip().split("\n")[1:2]]).replace("\t", "")
     if "NoneType" in text and current().read_non_leaf:
-        advice = f". {_NOT_A_LEAF} A line such as `w = w - ...` makes a new tensor."
+        advice = f"{_NOT_A_LEAF} A line such as `w = w - ...` makes a new tensor."
     elif "NoneType" in text and ".grad" in line:
-        advice = ". A `.grad` is `None` until a `backward()` reaches it, and again after it is set to `None`."
-    return Wrong(f"{opening} {error_text(error).rstrip('.' if advice else '')}{advice}")
+        advice = "A `.grad` is `None` until a `backward()` reaches it, and again after it is set to `None`."
+    said += "" if said.endswith((".", "!", "?")) else "."
+    return Wrong(f"{opening} {said} {advice or current().given}".strip())
 
 
 def _students_line(error: BaseException) -> str:
@@ -226,16 +229,22 @@ def why_none() -> str:
 
 
 def _given(function: Any, args: tuple[Any, ...]) -> str:
-    """The arguments in words, if all are short enough to read."""
+    """The arguments in words, if all can be put briefly."""
     try:
         names = list(inspect.signature(function).bind(*args).arguments)
     except (TypeError, ValueError):
         return ""
-    texts = [_literal(each) for each in args]
-    if not args or len(names) != len(args) or not all(0 < len(text) < 60 for text in texts):
+    texts = [_in_words(each) for each in args]
+    if not (args and len(names) == len(args) and all(texts) and is_students(package_of(function))):
         return ""
-    pairs = " and ".join(f"`{name}` = {text}" for name, text in zip(names, texts, strict=True))
-    return f"That was for {pairs}."
+    *others, last = (f"`{name}` {text}" for name, text in zip(names, texts, strict=True))
+    return f"That was for {', '.join(others)}{' and ' if others else ''}{last}."
+
+
+def _in_words(value: Any) -> str:
+    if 0 < len(text := _literal(value)) < 60:
+        return f"= {text}"
+    return f"of shape `{tuple(value.shape)}`" if is_tensor(value) else ""
 
 
 def _literal(value: Any) -> str:

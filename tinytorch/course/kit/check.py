@@ -37,12 +37,12 @@ def expect_value(answer: Any, expected: Any, mistakes: Mistakes = (), *, hint: s
     _raise_if_known(answer, mistakes)
     # Where "error" or None is one of the choices, the kind of the answer is part of the secret.
     either_kind = expected is None or matches(expected, "error") or matches(answer, "error")
-    if not either_kind and _kind(_plain(answer)) != _kind(_plain(expected)):
+    if (isinstance(expected, bool) or not either_kind) and _kind(_plain(answer)) != _kind(_plain(expected)):
         message = f"The answer should be {_kind(_plain(expected))}, but this is {_kind(answer)}."
         raise Wrong(_join(message, _slip(answer, expected) or hint))
     as_written = tuple(answer) if isinstance(answer, tuple) else _plain(answer)
     parts = answer if isinstance(answer, tuple | list) else [answer]
-    slip = _slip(next((part for part in parts if isinstance(part, str)), 0), expected)
+    slip = next((_unquoted(part, expected) for part in parts if isinstance(part, str)), "")
     raise Wrong(_join(f"It is not `{shorten(repr(as_written), 60)}`.", slip or hint, current().given))
 
 
@@ -117,7 +117,9 @@ def expect_gradients(answer: Any, expected: Any, inputs: Mapping[str, Any]) -> N
         )
         if found[0] is None:
             raise Wrong(f"The value is right, but no graph leads back to {name}.")
-        expect_tensor(found[0], wanted[0], name=f"The value is right, but the gradient that reaches {name}")
+        if not matches(found[0], wanted[0]):
+            message = f"The value is right, but the gradient that reaches {name} is not."
+            raise Wrong(message, _draw({"yours": found[0], "target": wanted[0]}))
 
 
 def require_tensor(answer: Any, name: str = "Your answer") -> None:
@@ -185,6 +187,10 @@ def _slip(answer: Any, expected: Any = None) -> str:
         if isinstance(answer, tuple) and len(answer) == 1:
             return "`autograd.grad` returns a tuple, even for one input. Take out its one element."
         return "`torch.stack` joins a list of tensors into one." if expected is None else ""
+    if isinstance(answer, list | np.ndarray) and expected is None:
+        return "`torch.tensor(...)` makes one from it."
+    if isinstance(answer, type) and issubclass(answer, np.generic) and is_dtype(expected):
+        return "That is NumPy's name for it. PyTorch's dtypes begin with `torch.`."
     if isinstance(expected, tuple) and type(answer) is int and answer:
         return f"`({answer})` is only the number {answer}. A tuple of one needs a comma: `({answer},)`."
     return ""
