@@ -2,19 +2,9 @@
 
 from typing import Any
 
-from tinytorch.course import (
-    Wrong,
-    call,
-    exercise,
-    expect_number,
-    expect_value,
-    matches,
-    torch,
-    vary,
-    watching,
-)
+from tinytorch.course import Wrong, call, exercise, expect_number, expect_value, matches, vary, watching
 from tinytorch.course.kit.attempt import current
-from tinytorch.course.kit.library import is_tensor
+from tinytorch.course.kit.library import is_tensor, library_of
 
 __all__ = ["downhill", "gradient", "slope_at", "square"]
 
@@ -59,7 +49,8 @@ def _went_back(tensor: Any) -> bool:
     if tensor.is_leaf:
         return tensor.grad is not None and matches(tensor.grad.sum(), 23)
     try:
-        torch.autograd.grad(tensor.sum(), current().notebook["x"], retain_graph=True, allow_unused=True)
+        grad = library_of([tensor]).autograd.grad
+        grad(tensor.sum(), current().notebook["x"], retain_graph=True, allow_unused=True)
     except RuntimeError as error:
         return "a second time" in str(error) and matches(tensor.sum(), 6)
     return False
