@@ -1,5 +1,6 @@
 """Every check of every lesson passes right answers, refuses wrong ones, and says why."""
 
+import nbformat
 import pytest
 
 from tests.support.answers import trials
@@ -75,3 +76,32 @@ def test_exercises_survive_junk(lesson):
 def test_a_solution_earns_the_same_words_every_time(lesson):
     for trial in trials(lesson):
         assert len({repr(verdict) for verdict in trial.solved}) == 1, trial.name
+
+
+WEAK_CHECK = """
+import types
+import tinytorch as torch
+from tinytorch.course import call, exercise, expect_number
+
+@exercise
+def square(function):
+    expect_number(call(function, torch.tensor(2.0)), 4)
+    return "Squared."
+
+check = types.SimpleNamespace(square=square)
+"""
+
+
+def test_a_weak_check_is_found_out(tmp_path):
+    solution = "def square(x):\n    unused = 1\n    return x**2\n"
+    cells = [
+        nbformat.v4.new_code_cell(WEAK_CHECK),
+        nbformat.v4.new_code_cell("square = ...\ncheck.square(square)"),
+        nbformat.v4.new_markdown_cell(
+            f"<details><summary>Solution</summary>```python\n{solution}```</details>"
+        ),
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "99_weak.ipynb")
+    (trial,) = trials(tmp_path / "99_weak.ipynb", mutate=True)
+    assert {mutant.rpartition("return ")[2] for mutant in trial.missed} == {"x * 2", "(x ** 2).detach()"}
+    assert trial.can_be_memorised
