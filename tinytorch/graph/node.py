@@ -86,8 +86,8 @@ def edge_to(input: Tensor) -> Edge:
 class Node:
     """A tensor's `grad_fn`. Programs may use `name()`, `next_functions` and `variable`, and no more."""
 
-    __slots__ = ("__weakref__", "edges", "freed_at", "hooks", "label", "leaf", "made_at", "priority",
-                 "results", "retained", "saved")  # fmt: skip
+    __slots__ = ("__weakref__", "built_from", "edges", "freed_at", "hooks", "label", "leaf", "made_at",
+                 "priority", "results", "retained", "saved")  # fmt: skip
 
     def __init__(self, label: str, made_at: Line | None) -> None:
         self.label = label  # such as "MulBackward0"
@@ -100,6 +100,7 @@ class Node:
         self.hooks: dict[object, tuple[int, Callable[[Tensor], Tensor | None]]] | None = None
         self.retained: dict[int, weakref.ref[Tensor]] | None = None  # results that called `retain_grad()`
         self.leaf: weakref.ref[Tensor] | None = None  # only for a node that stands for a leaf
+        self.built_from: list[Node | None] | None = None  # only for pictures: see `named`
 
     # The forward pass
 
@@ -218,8 +219,12 @@ def node_of(tensor: Tensor) -> Node | None:
     return edge_to(tensor).node
 
 
-def named(label: str, result: Tensor) -> Tensor:
-    """Give an operation that is built from others PyTorch's name. `result` must be newly made."""
-    if result._node is not None:
-        result._node.label = label
+def named(label: str, result: Tensor, *inputs: Tensor | float | None) -> Tensor:
+    """Give an operation that is built from others PyTorch's name. `result` must be newly made.
+
+    Pictures show all the nodes between `inputs` and `result` as one.
+    """
+    if (node := result._node) is not None:
+        node.label = label
+        node.built_from = [input._node for input in inputs if isinstance(input, TensorBase)]
     return result

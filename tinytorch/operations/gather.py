@@ -37,7 +37,9 @@ def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """
     key = _key_along("gather", input, dim, index)
     result = take_at(input.reshape(-1) if not input.ndim or not index.numel() else input, key)
-    return named("GatherBackward0", result if result.shape == index.shape else result.reshape(index.shape))
+    return named(
+        "GatherBackward0", result if result.shape == index.shape else result.reshape(index.shape), input
+    )
 
 
 @op
@@ -59,7 +61,7 @@ def scatter(
     if reduce not in (None, "add"):
         raise RuntimeError(f"reduce argument must be either add or multiply, not {reduce!r}.")
     name = "ScatterBackward0" if isinstance(source, TensorBase) else "ScatterBackward1"
-    return named(name, _scattered(input, dim, index, source, accumulate=reduce == "add"))
+    return named(name, _scattered(input, dim, index, source, accumulate=reduce == "add"), input, src)
 
 
 @op
@@ -77,7 +79,7 @@ def scatter_(
 
 @op
 def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
-    return named("ScatterAddBackward0", _scattered(input, dim, index, src, accumulate=True))
+    return named("ScatterAddBackward0", _scattered(input, dim, index, src, accumulate=True), input, src)
 
 
 @op
@@ -161,7 +163,9 @@ def _key_at(name: str, input: Tensor, dim: int, index: Tensor) -> list[Tensor | 
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     key = _key_at("index_select", input, dim, index)
     return named(
-        "IndexSelectBackward0", take_at(input, key) if input.ndim else take_at(input.view(1), key).view(())
+        "IndexSelectBackward0",
+        take_at(input, key) if input.ndim else take_at(input.view(1), key).view(()),
+        input,
     )
 
 
@@ -172,7 +176,7 @@ def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: 
     if source.shape != wanted or source.dtype is not input.dtype:
         raise RuntimeError(f"index_add(): source must have dtype {input.dtype} and shape {list(wanted)}.")
     scaled = source if alpha == 1 else source * source.new_full((), alpha)
-    return named("IndexAddBackward0", _put(input, key, scaled, accumulate=True))
+    return named("IndexAddBackward0", _put(input, key, scaled, accumulate=True), input, source)
 
 
 @op
@@ -185,7 +189,7 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     if mask.dtype is not dtypes.bool_:
         raise RuntimeError(f"masked_select: expected BoolTensor for mask, not {mask.dtype}.")
     input, mask = broadcast_tensors(input, mask)
-    return named("MaskedSelectBackward0", take_at(input.flatten(), [mask.flatten()]))
+    return named("MaskedSelectBackward0", take_at(input.flatten(), [mask.flatten()]), input)
 
 
 @op
@@ -193,7 +197,7 @@ def take(input: Tensor, index: Tensor) -> Tensor:
     """Index as if the tensor were flat."""
     if index.dtype is not dtypes.int64:
         raise RuntimeError(f"take(): Expected a long tensor for index, but got {index.dtype}.")
-    return named("TakeBackward0", take_at(input.flatten(), [index]))
+    return named("TakeBackward0", take_at(input.flatten(), [index]), input)
 
 
 @op

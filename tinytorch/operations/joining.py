@@ -155,7 +155,7 @@ def repeat_interleave(
         raise RuntimeError(f"output_size is {output_size}, but the repeats add up to {total}.")
     check_allocation([total], 8)
     result = input.index_select(dim, input._new(np.arange(size).repeat(counts)))
-    return named("ViewBackward0", result) if isinstance(repeats, int) else result
+    return named("ViewBackward0", result, input) if isinstance(repeats, int) else result
 
 
 @op
@@ -217,7 +217,7 @@ def _triangle(name: str, function: Callable[..., Any], input: Tensor, diagonal: 
 def diag(input: Tensor, diagonal: int = 0) -> Tensor:
     """A vector becomes a diagonal matrix, and a matrix gives a copy of its diagonal."""
     if input.ndim == 2:
-        return named("DiagonalBackward0_copy", input.diagonal(diagonal).clone())
+        return named("DiagonalBackward0_copy", input.diagonal(diagonal).clone(), input)
     if input.ndim != 1:
         raise RuntimeError(f"diag(): Supports 1D or 2D tensors. Got {input.ndim}D.")
     check_allocation([len(input) + abs(diagonal)] * 2, input.element_size())

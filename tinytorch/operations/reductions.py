@@ -148,14 +148,14 @@ def cumprod(input: Tensor, dim: int, *, dtype: dtype | None = None) -> Tensor:
     while reach < length:  # each round doubles the number of factors in every element
         later = running.narrow(dim, reach, length - reach) * running.narrow(dim, 0, length - reach)
         running, reach = cat([running.narrow(dim, 0, reach), later], dim), 2 * reach
-    return named("CumprodBackward0", running.to(input.dtype, copy=True))
+    return named("CumprodBackward0", running.to(input.dtype, copy=True), input)
 
 
 @op
 def trace(input: Tensor) -> Tensor:
     if input.ndim != 2:
         raise RuntimeError(f"trace: expected a matrix, but got tensor with dim {input.ndim}.")
-    return named("TraceBackward0", sum(input.diagonal()))
+    return named("TraceBackward0", sum(input.diagonal()), input)
 
 
 @op

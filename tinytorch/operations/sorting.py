@@ -228,7 +228,7 @@ def _found(
     values = (
         take_at(input, along(indices, wrap_dim(dim, input.ndim), input.ndim)) if input.ndim else input.clone()
     )
-    return kind((named(name, values), indices))
+    return kind((named(name, values, input), indices))
 
 
 def _extreme(name: str, function: np.ufunc, input: Tensor, dim: Dims | None, keepdim: bool) -> Tensor:

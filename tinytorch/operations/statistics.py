@@ -54,7 +54,7 @@ def var(
         )
     values = input.float() if input.element_size() == 2 else input
     squares = (values - values.mean(dims, True)).square()
-    return named("VarBackward0", (squares.sum(dims, keepdim) / max(freedom, 0)).to(input.dtype))
+    return named("VarBackward0", (squares.sum(dims, keepdim) / max(freedom, 0)).to(input.dtype), input)
 
 
 @op
@@ -67,7 +67,9 @@ def std(
     correction: float | None = None,
 ) -> Tensor:
     if input.is_floating_point() and input.itemsize == 2:  # the variance may overflow where its root does not
-        return named("StdBackward0", std(input.float(), dim, unbiased, keepdim, correction=correction).half())
+        return named(
+            "StdBackward0", std(input.float(), dim, unbiased, keepdim, correction=correction).half(), input
+        )
     return _root("StdBackward0", var(input, dim, unbiased, keepdim, correction=correction), 2)
 
 
@@ -102,7 +104,7 @@ def norm(
     else:  # a zero has no slope here, and is kept away from the power, where its slope may be infinite
         powers = keep(input.abs(), input._array != 0) ** order
         result = _root("PowBackward0", powers.sum(dims, keepdim), order)
-    return named("LinalgVectorNormBackward0", result)
+    return named("LinalgVectorNormBackward0", result, input)
 
 
 def _root(name: str, input: Tensor, order: float) -> Tensor:

@@ -78,7 +78,7 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
         )
     slope = weight.reshape([-1] + [1] * (input.ndim - 2) if input.ndim else [])
     result: Tensor = where(input > 0, input, input * slope)
-    return named("PreluKernelBackward0", result)
+    return named("PreluKernelBackward0", result, input, weight)
 
 
 @op
@@ -128,14 +128,14 @@ def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     """x times the chance that a standard normal draw is below x."""
     check_floating("gelu", input)
     if input.itemsize == 2:  # halves are rounded once, at the end
-        return named("GeluBackward0", gelu(input.float(), approximate).half())
+        return named("GeluBackward0", gelu(input.float(), approximate).half(), input)
     if approximate == "none":
         squashed = (input * math.sqrt(0.5)).erf()
     elif approximate == "tanh":
         squashed = (math.sqrt(2 / math.pi) * (input + 0.044715 * input**3)).tanh()
     else:
         raise RuntimeError(f"approximate argument must be either none or tanh, not {approximate!r}.")
-    return named("GeluBackward0", 0.5 * input * (1 + squashed))
+    return named("GeluBackward0", 0.5 * input * (1 + squashed), input)
 
 
 @op

@@ -62,4 +62,5 @@ def scaled_dot_product_attention(
     is_blind = (scores == -math.inf).all(-1, keepdim=True)  # a query with nothing to look at gives zeros
     weights = scores.masked_fill(is_blind, 0).softmax(-1).masked_fill(is_blind, 0)
     result = (dropout(weights, dropout_p) @ value).to(kind)
-    return named("ScaledDotProductFlashAttentionForCpuBackward0", result) if is_fused else result
+    name = "ScaledDotProductFlashAttentionForCpuBackward0"
+    return named(name, result, query, key, value) if is_fused else result

@@ -73,7 +73,7 @@ def _against_probabilities(
         target = target * (1 - smoothing) + smoothing / max(classes, 1)
     terms = _per_class(input.log_softmax(dim) * target, weight, dim)
     if reduction == "mean":
-        return named("DivBackward1", -terms.sum() / (input.numel() // max(classes, 1)))
+        return named("DivBackward1", -terms.sum() / (input.numel() // max(classes, 1)), input, target, weight)
     return -terms.sum(dim if reduction == "none" else None)
 
 
@@ -124,7 +124,7 @@ def _against_classes(
     if reduction == "none" and len(shape) not in (1, 4):
         return loss.view(places)
     loss = loss.view(places).clone() if reduction == "none" else loss
-    return named("NllLoss2DBackward0" if places else "NllLossBackward0", loss)
+    return named("NllLoss2DBackward0" if places else "NllLossBackward0", loss, input, target, weight)
 
 
 def _check_target(input: Tensor, target: Tensor) -> None:

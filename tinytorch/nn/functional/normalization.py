@@ -56,7 +56,8 @@ def batch_norm(
     else:
         centred, variance = values - running_mean.reshape(shape), running_var.reshape(shape)
     standard = centred * (variance + eps).rsqrt()
-    return named("NativeBatchNormBackward0", _rescaled(standard, weight, bias, shape).to(input.dtype))
+    result = _rescaled(standard, weight, bias, shape).to(input.dtype)
+    return named("NativeBatchNormBackward0", result, input, weight, bias)
 
 
 @op
@@ -82,7 +83,8 @@ def layer_norm(
     _check_scale(shape, weight, bias)
     _, centred, variance = _measured(_widened("layer_norm", input, weight, bias), range(-len(shape), 0))
     standard = centred * (variance + eps).rsqrt()
-    return named("NativeLayerNormBackward0", _rescaled(standard, weight, bias, shape).to(input.dtype))
+    result = _rescaled(standard, weight, bias, shape).to(input.dtype)
+    return named("NativeLayerNormBackward0", result, input, weight, bias)
 
 
 @op
@@ -107,7 +109,8 @@ def group_norm(
     )
     standard = (centred * (variance + eps).rsqrt()).view(input.shape).clone()
     shape = (input.size(1), *[1] * (input.ndim - 2))
-    return named("NativeGroupNormBackward0", _rescaled(standard, weight, bias, shape).to(input.dtype))
+    result = _rescaled(standard, weight, bias, shape).to(input.dtype)
+    return named("NativeGroupNormBackward0", result, input, weight, bias)
 
 
 @op

@@ -58,9 +58,10 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
             "all but the first one or two dimensions: add one with .unsqueeze(0)."
         )
     check_allocation(shape, 8)
+    result = input
     for dim in range(input.ndim - count, input.ndim):
-        input = input.index_select(dim, input._new(_sources(mode, input.size(dim), *borders[dim])))
-    return named(_NODE_NAMES[mode].format(count), input)
+        result = result.index_select(dim, input._new(_sources(mode, input.size(dim), *borders[dim])))
+    return named(_NODE_NAMES[mode].format(count), result, input)
 
 
 def _framed(input: Tensor, borders: list[tuple[int, int]], shape: list[int], value: float) -> Tensor:

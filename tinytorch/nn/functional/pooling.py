@@ -55,7 +55,7 @@ def avg_pool2d(
         raise RuntimeError("divisor must be not zero.")
     table = fixed_windows(input, kernel_size, stride, padding, 1, ceil_mode)
     divisor = divisor_override or (table.padded_counts if count_include_pad else table.inside.sum(0))
-    return named("AvgPool2DBackward0", _average(input, table, divisor))
+    return named("AvgPool2DBackward0", _average(input, table, divisor), input)
 
 
 @op
@@ -70,7 +70,7 @@ def adaptive_avg_pool2d(input: Tensor, output_size: Dims) -> Tensor:
     if output_size in (1, (1, 1), [1, 1]):
         return input.mean((-2, -1), keepdim=True)
     table = stretched_windows(input, output_size)
-    return named("AdaptiveAvgPool2DBackward0", _average(input, table, table.inside.sum(0)))
+    return named("AdaptiveAvgPool2DBackward0", _average(input, table, table.inside.sum(0)), input)
 
 
 # A sequence is pooled as an image that is one pixel high.

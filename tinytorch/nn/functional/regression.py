@@ -44,7 +44,7 @@ def mse_loss(
     if weight is not None:
         return _weighted(errors**2, weight, input, reduction)
     check_floating("mse_loss", errors)
-    return named("MseLossBackward0", reduced(errors**2, reduction))
+    return named("MseLossBackward0", reduced(errors**2, reduction), input, target, weight)
 
 
 @fused(_kernels.mean_square_slope)
@@ -77,7 +77,7 @@ def huber_loss(
         raise RuntimeError(f"huber_loss does not support non-positive values for delta, such as {delta}.")
     losses = _huber(_errors(input, target), delta)
     if weight is None:
-        return named("HuberLossBackward0", reduced(losses, reduction))
+        return named("HuberLossBackward0", reduced(losses, reduction), input, target, weight)
     _check_weight(weight, input)
     return reduced(losses * weight, reduction)
 
@@ -98,7 +98,7 @@ def smooth_l1_loss(
     if beta == 0:
         return l1_loss(input, target, reduction=reduction)
     errors = _errors(input, target.to(result_type(input, target)))
-    return named("SmoothL1LossBackward0", reduced(_huber(errors, beta) / beta, reduction))
+    return named("SmoothL1LossBackward0", reduced(_huber(errors, beta) / beta, reduction), input, target)
 
 
 def _huber(errors: Tensor, delta: float) -> Tensor:

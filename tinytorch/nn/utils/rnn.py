@@ -82,7 +82,7 @@ def pack_padded_sequence(
             "`lengths` array must be sorted in decreasing order. Sort it, or pass enforce_sorted=False."
         )
     is_real = arange(int(lengths[0]))[:, None] < lengths
-    data = named("PackPaddedSequenceBackward0", steps[: len(is_real)][is_real])
+    data = named("PackPaddedSequenceBackward0", steps[: len(is_real)][is_real], input)
     return PackedSequence(data, is_real.sum(1), there, back)
 
 
