@@ -9,9 +9,10 @@ from tinytorch.drawing.picture import Picture
 from tinytorch.viz._broadcast import broadcast
 from tinytorch.viz._graph import graph
 from tinytorch.viz._memory import memory
+from tinytorch.viz._model import model
 from tinytorch.viz._steps import steps
 from tinytorch.viz._values import tensor
 from tinytorch.viz._why import why_no_grad
 
-__all__ = ["Picture", "broadcast", "graph", "memory", "steps", "tensor", "why_no_grad"]
+__all__ = ["Picture", "broadcast", "graph", "memory", "model", "steps", "tensor", "why_no_grad"]
 publish(__name__, __all__)

@@ -39,5 +39,5 @@ def image(picture: Picture, *, drifts: bool = False) -> str:
     mark = ' class="drifts"' if drifts else ""
     least = 0.9 * float(ElementTree.fromstring(picture.svg).attrib["width"])
     style = f"max-width:100%;min-width:{least:.0f}px;display:block;margin:0"
-    tag = picture._repr_html_().replace("<img", f'<img{mark} style="{style}"', 1)
+    tag = Picture._repr_html_(picture).replace("<img", f'<img{mark} style="{style}"', 1)
     return f'<div style="margin:3px 0;overflow-x:auto">{tag}</div>'

@@ -1,0 +1,44 @@
+"""The student's own code, as text."""
+
+import ast
+import linecache
+import sys
+from itertools import islice
+from typing import Any
+
+from tinytorch.core.source import Line, quote
+
+__all__ = ["Line", "callers_arguments", "callers_variables", "expression", "quote"]
+
+
+def callers_variables() -> dict[str, Any]:
+    """The variables of whoever called the function that calls this: the local ones, then the global."""
+    frame = sys._getframe(2)
+    return {**frame.f_locals, **frame.f_globals, **frame.f_locals}
+
+
+def callers_arguments(function: str) -> list[str]:
+    """How the positional arguments were written, in the call of the `function` that calls this."""
+    frame = sys._getframe(2)
+    try:
+        call = ast.parse(expression((frame.f_code, frame.f_lasti)), mode="eval").body
+    except SyntaxError:
+        return []
+    if not isinstance(call, ast.Call) or not ast.unparse(call.func).endswith(function):
+        return []
+    return [] if any(isinstance(each, ast.Starred) for each in call.args) else [*map(ast.unparse, call.args)]
+
+
+def expression(line: Line | None, whole_line: bool = False) -> str:
+    """The very piece of the student's line that was running, or "" if the source is not to be had."""
+    if line is None:
+        return ""
+    code, offset = line
+    first, last, start, end = next(islice(code.co_positions(), offset // 2, None))
+    if first is None or last is None:
+        return ""
+    lines = [linecache.getline(code.co_filename, at).encode() for at in range(first, last + 1)]
+    if not whole_line:  # the columns count bytes
+        lines[-1] = lines[-1][:end]
+        lines[0] = lines[0][start:]
+    return " ".join(b" ".join(lines).decode(errors="replace").split())
