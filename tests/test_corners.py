@@ -82,6 +82,7 @@ def test_a_gradient_penalty_through_a_write_to_a_view(torch, write):
 
 
 LAYERS = ["Linear(3, 3)", "Linear(3, 3, bias=False)", "Conv1d(2, 2, 1)", "RNN(3, 3)", "GRU(3, 3)", "PReLU()"]
+LAYERS += ["BatchNorm1d(2)", "LayerNorm(3)", "GroupNorm(1, 2)"]
 
 
 @pytest.mark.parity

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
+import math
 import re
+import weakref
 from pathlib import Path
 from typing import Optional
 
+import numpy as np
 import pytest
 
 import tinytorch as torch
-import tinytorch.nn.functional as F
-from tinytorch import Tensor
+from tinytorch import Tensor, nn
+from tinytorch.core import draws
+from tinytorch.core.arrays import quietly
 from tinytorch.core.source import number_and_text
 from tinytorch.graph.node import record
-from tinytorch.operations import arithmetic
+from tinytorch.operations import _fused, _kernels, arithmetic
 from tinytorch.operations._signature import elementwise_op, op
 
 
@@ -41,38 +44,183 @@ def test_the_users_line_is_found_at_any_depth():
     assert number_and_text(node.made_at)[1].startswith('node = record("Shallow"')
 
 
-# For each formula with a twin, a function of a 6 × 4 tensor that goes through it.
+def packed(layer, x, *state):
+    output, end = layer(nn.utils.rnn.pack_padded_sequence(x, [5, 3, 3, 1]), *state)
+    return torch.cat([part.flatten() for part in (output.data, *end)])
+
+
+# For each kernel, calls that go through it. `r(...)` makes an input, and `layer(...)` a layer with weights.
 TWINS = {
-    "_twice": lambda x: x**2,
-    "_log_softmax_slope": lambda x: x.log_softmax(0),
-    "_for_bias": lambda x: F.linear(x.detach(), x.detach()[:4], x[0]),
-    "_for_input": lambda x: F.linear(x, x.detach()[:3], x.detach()[0, :3]),
-    "_for_weight": lambda x: F.linear(x.detach()[:2], x, x.detach()[:, 0]),
-    "_slope": lambda x: F.mse_loss(x, x.sin()),
-    "_at_picks": lambda x: F.nll_loss(x, torch.tensor([0, 3, -100, 1, 1, 2]), reduction="none"),
-}
+    "square_slope": ["r(6, 4) ** 2"],
+    "tanh_slope": ["r(6, 4).tanh()"],
+    "sigmoid_slope": ["r(6, 4).sigmoid()"],
+    "softmax_slope": ["r(6, 4).softmax(0)", "r(9, 20, 13).softmax(-1)", "r(300, 9).softmax(0)"],
+    "log_softmax_slope": ["r(6, 4).log_softmax(0)", "r(300, 9).log_softmax(1)"],
+    "added_at": ["r(3, 4)[[0, -1, 0]]", "r(3, 4, 2)[[[0], [-1]], [1, -2, 1]]", "r(3, 4)[:, [1, 1]]"],
+    "linear_bias": ["F.linear(r(6, 4), r(3, 4), r(3))", "F.linear(r(300, 2), r(9, 2), r(9))"],
+    "times_transpose": ["r(6, 4) @ r(4, 3)", "r(2, 1, 6, 4) @ r(3, 4, 1)", "r(1, 1) @ r(1, 3)"],
+    "transpose_times": ["r(6, 4) @ r(2, 4, 3)", "r(3, 4).T @ r(3, 2)"],
+    "linear_weight": ["F.linear(r(6, 4), r(3, 4), r(3))"],
+    "linear_input": ["F.linear(r(6, 4), r(3, 4), r(3))"],
+    "unbroadcast": ["r(3, 1) + r(2, 1, 4)", "r(300, 9) * r(9)"],
+    "mean_square_slope": ["F.mse_loss(r(6, 4), r(6, 4))"],
+    "at_picks": ["F.nll_loss(r(6, 4), torch.tensor([0, 3, -100, 1, 1, 2]), reduction='none')"],
+    "huber": ["F.huber_loss(r(6, 4), r(6, 4), 'none', 0.7)"],
+    "leaky_slope": ["F.leaky_relu(r(6, 4), 0.2)", "F.leaky_relu(r(60, 40).T, -2.0)"],
+    "prelu": ["F.prelu(r(6, 4, 2), r(4))", "F.prelu(r(60, 40), r(1))", "F.prelu(r(), r(1))"],
+    "elu_slope": ["F.elu(r(6, 4), 0.5)", "F.selu(r(60, 40))"],
+    "gelu": ["F.gelu(r(6, 4))", "F.gelu(r(6, 4), approximate='tanh')", "F.gelu(r())"],
+    "silu_slope": ["F.silu(r(6, 4))"],
+    "mish_slope": ["F.mish(r(6, 4))", "F.mish(r(6, 4) * 1000)"],
+    "softplus_slope": ["F.softplus(r(6, 4), 2, 1)", "F.softplus(r(60, 40))"],
+    "standardized": [
+        "F.layer_norm(r(3, 2, 4), [2, 4], r(2, 4), r(2, 4))", "F.layer_norm(r(20, 130).T, [20])",
+        "F.layer_norm(r(130, 20), [20], r(20), r(20))", "F.layer_norm(x := r(4), [4], x, x * 2)",
+        "F.layer_norm(r(3, 1), [1], r(1), r(1), 1.0)",
+        "F.batch_norm(r(300, 9), None, None, r(9), r(9), True)",
+        "F.batch_norm(r(9, 4, 8, 8), None, None, r(4), None, True)", "layer(nn.BatchNorm1d(1))(r(5, 1, 2))",
+        "layer(nn.BatchNorm2d(3)).eval()(r(2, 3, 2, 2))", "F.group_norm(r(9, 6, 8, 8), 2, r(6), r(6))",
+        "F.group_norm(r(400, 6), 2, r(6), r(6))", "F.group_norm(r(2, 3, 4), 3, None, r(3))",
+    ],
+    "gather": [
+        "F.conv1d(r(2, 4, 99), r(6, 2, 3), r(6), 2, 3, 2, 2)", "F.conv2d(r(2, 2, 8, 8), r(3, 2, 1, 1))",
+        "F.conv2d(r(2, 2, 9, 20), r(3, 2, 2, 3), None, (1, 2), (3, 1), (2, 3))",
+        "F.conv2d(r(2, 2, 16, 9), r(3, 2, 3, 2), None, (2, 1), 1)",
+    ],
+    "spread": [
+        "F.conv2d(r(2, 4, 9, 8), r(6, 2, 3, 2), None, 1, 1, (2, 1), 2)", "F.conv1d(r(2, 2, 60), r(3, 2, 4))",
+        "F.conv_transpose2d(r(2, 4, 8, 8), r(4, 3, 3, 3), None, 1, 1, 0, 2, 2)",
+        "F.conv_transpose1d(F.conv1d(r(2, 2, 60), r(2, 2, 3)), r(2, 2, 3), output_padding=1, dilation=2)",
+    ],
+    "correlate": ["F.conv2d(r(7, 8, 20, 20).mT, r(2, 8, 3, 3), padding=1)"],
+    "sweep": [
+        "layer(nn.RNN(3, 4, 2))(r(5, 2, 3), r(2, 2, 4))[0]", "layer(nn.RNN(3, 4, 1, 'relu'))(r(5, 3))[1]",
+        "layer(nn.GRU(3, 9, bias=False))(r(1, 1, 3))[0]", "layer(nn.LSTM(3, 4))(r(5, 2, 3))[1][1]",
+        "packed(layer(nn.GRU(3, 4, bidirectional=True)), r(5, 4, 3), r(2, 4, 4))",
+        "packed(layer(nn.LSTM(3, 2, 2, bidirectional=True)), r(5, 4, 3), (r(4, 4, 2), r(4, 4, 2)))",
+    ],
+}  # fmt: skip
 
 
 def test_every_twin_is_listed():
     marked = [
-        function.name
+        kernel
         for path in Path(inspect.getfile(torch)).parent.rglob("*.py")
-        if "@fused(" in (source := path.read_text(encoding="utf-8"))
-        for function in ast.walk(ast.parse(source))
-        if any(ast.unparse(each).startswith("fused(") for each in getattr(function, "decorator_list", ()))
+        for kernel in re.findall(
+            r"(?m)^@fused(?:_op)?\(.*?(\w+)(?:, unsaved=\d)?\)$", path.read_text("utf-8")
+        )
     ]
-    assert sorted(marked) == sorted(TWINS)
+    assert set(marked) == set(TWINS)
 
 
-@pytest.mark.parametrize("name", TWINS)
-def test_a_twin_gives_what_its_formula_gives(name):
+def value_and_derivatives(call):
+    """The result, the gradients of all its inputs without and with a graph, and a second derivative."""
     torch.manual_seed(0)
-    x = torch.randn(6, 4, dtype=torch.float64, requires_grad=True)
-    y = TWINS[name](x)
-    grad = torch.randn_like(y)
-    (by_formula,) = torch.autograd.grad(y, x, grad, create_graph=True)
-    (by_twin,) = torch.autograd.grad(y, x, grad)
-    assert by_twin.any() and torch.allclose(by_twin, by_formula, rtol=1e-12, atol=1e-14)
+    inputs = []
+
+    def r(*shape):
+        inputs.append(torch.randn(shape, dtype=torch.float64, requires_grad=True))
+        return inputs[-1]
+
+    def layer(module):
+        inputs.extend(module.double().parameters())
+        return module
+
+    result = eval(call, {**globals(), "F": torch.nn.functional, "r": r, "layer": layer})
+    grad = torch.randn_like(result).requires_grad_()
+    plain = torch.autograd.grad(result, inputs, grad, retain_graph=True)
+    again = torch.autograd.grad(result, inputs, grad, retain_graph=True)
+    recorded = torch.autograd.grad(result, inputs, grad, create_graph=True)
+    second = torch.autograd.grad(
+        sum(each.sin().sum() for each in recorded), [grad, *inputs], materialize_grads=True
+    )
+    return [result, *plain, *again, *recorded, *second]
+
+
+@pytest.mark.parametrize(("name", "call"), [(name, call) for name in TWINS for call in TWINS[name]])
+def test_a_twin_gives_what_its_formula_gives(name, call, monkeypatch):
+    used = set()
+
+    def watched(kernel, *arguments):
+        if (result := quietly(kernel, *arguments)) is not None:
+            used.add(kernel.__name__)
+        return result
+
+    monkeypatch.setattr(_fused, "quietly", watched)
+    by_twin = value_and_derivatives(call)
+    monkeypatch.setattr(_fused, "quietly", lambda *_: None)  # every kernel leaves the work to its formula
+    assert name in used
+    for ours, wanted in zip(by_twin, value_and_derivatives(call), strict=True):
+        assert ours.shape == wanted.shape and torch.allclose(ours, wanted, rtol=1e-9, atol=1e-10)
+
+
+FUSED_LAYERS = ["nn.GELU()", "nn.LayerNorm(3)", "nn.BatchNorm1d(2)", "nn.RNN(3, 3)", "nn.LSTM(3, 3)"]
+
+
+@pytest.mark.parametrize("layer", FUSED_LAYERS)
+def test_a_fused_node_checks_and_frees_what_it_saved(layer):
+    model, x = eval(layer), torch.randn(2, 2, 3, requires_grad=True)
+    hidden = x * 1
+    loss = model(hidden)[0].sum()
+    hidden += 1
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    hidden = x * 1
+    loss, memory = model(hidden)[0].sum(), weakref.ref(hidden._array)
+    del hidden
+    assert memory() is not None
+    loss.backward()
+    assert memory() is None
+    with pytest.raises(RuntimeError, match="a second time"):
+        loss.backward()
+
+
+@pytest.mark.parametrize("layer", FUSED_LAYERS)
+def test_the_result_of_a_fused_node_may_be_overwritten(layer):
+    model, x = eval(layer), torch.randn(2, 2, 3, requires_grad=True)
+    (wanted,) = torch.autograd.grad((model(x)[0] + 5).sin().sum(), x)
+    (found,) = torch.autograd.grad(model(x)[0].add_(5).sin().sum(), x)
+    assert torch.allclose(found, wanted)
+
+
+def test_the_quick_erf_is_close_to_the_exact_one():
+    x = np.concatenate(
+        [np.linspace(-6, 6, 20_001), np.geomspace(1e-30, 1e30, 999), [np.inf, -np.inf, np.nan]]
+    )
+    exact = [math.erf(each) for each in x.astype(np.float32)]
+    np.testing.assert_allclose(_kernels.erf(x.astype(np.float32)), exact, rtol=3e-7)
+    assert torch.full((200,), -4.0).erf().tolist() == [-1] * 200
+
+
+@pytest.mark.parametrize("odd", [0.5, np.nan])
+def test_the_quick_sort_is_stable(odd):
+    x = np.random.default_rng(0).normal(size=(3, 1000))
+    x[1, ::7] = odd
+    for values in (x, x[::2], np.tile(x[::2], (2, 1)).T):
+        assert (_kernels.stable_order(values, 1) == np.argsort(values, 1, kind="stable")).all()
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 10, 256, 5000])
+def test_swaps_at_once_are_swaps_in_turn(count):
+    for seed in range(10):
+        jumps = np.random.default_rng(seed).integers(np.arange(count, 1, -1)).astype(np.uint64)
+        assert (draws.swapped_at_once(jumps, count) == draws.swapped_in_turn(jumps, count)).all()
+
+
+@pytest.mark.parity
+@pytest.mark.parametrize("size", [16, 37, 320, 2047, 2049, 40_003])
+def test_normals_that_are_worked_out_ahead_are_pytorchs(pytorch, size):
+    def drawn(torch):
+        values = []
+        for turn in range(40):
+            if turn % 25 == 0:
+                torch.manual_seed(turn)
+            if turn == 14:
+                torch.rand(1)
+            values.append(torch.normal(turn % 3, turn % 2 + 1.0, (size,)).numpy().tobytes())
+        return values, torch.get_rng_state().tolist()
+
+    assert drawn(torch) == drawn(pytorch)
 
 
 @pytest.mark.parametrize("size", [1e-30, 1.0, 1e20])

@@ -19,6 +19,8 @@ _STATE = struct.Struct("<QiiQ624Q8xd8xi12x")
 
 
 class Stream:
+    drawn = 0  # how many words have been taken
+
     def __init__(self, seed: int | None = None) -> None:
         self.restart(seed)
 
@@ -38,7 +40,15 @@ class Stream:
         return twister
 
     def words32(self, count: int) -> Array:
+        self.drawn += count
         words: Array = self._twister.random_raw(count)
+        return words
+
+    def peek32(self, count: int) -> Array:
+        """The words that come next. They stay in the stream."""
+        scout = _scout()
+        scout.state = self._twister.state
+        words: Array = scout.random_raw(count)
         return words
 
     def words64(self, count: int) -> Array:
@@ -47,12 +57,11 @@ class Stream:
         return words
 
     def uniform32(self, count: int) -> Array:
-        """float32 values in [0, 1), each from the low 24 bits of a word."""
-        return (self.words32(count) & np.uint64(2**24 - 1)).astype(np.float32) * np.float32(2**-24)
+        return unit_floats(self.words32(count))
 
     def uniform64(self, count: int) -> Array:
         """float64 values in [0, 1), each from the low 53 bits of two words."""
-        return (self.words64(count) & np.uint64(2**53 - 1)).astype(np.float64) * 2.0**-53
+        return (self.words64(count).view(np.int64) & (2**53 - 1)).astype(np.float64) * 2.0**-53
 
     def to_bytes(self) -> bytes:
         state = self._twister.state["state"]
@@ -71,6 +80,16 @@ class Stream:
         key = np.array(words, np.uint64).astype(np.uint32)
         self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 625 - left}}
         self.spare_normal = spare if has_spare else None
+
+
+def unit_floats(words: Array) -> Array:
+    """float32 values in [0, 1), each from the low 24 bits of a word."""
+    return (words.astype(np.int32) & (2**24 - 1)).astype(np.float32) * 2.0**-24
+
+
+@functools.cache
+def _scout() -> Any:
+    return np.random.MT19937(0)
 
 
 class GPUStream(Stream):

@@ -38,7 +38,8 @@ class _ModuleSequence(Module):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return self._slice(OrderedDict(list(self._modules.items())[index]))
-        return self._modules[self._name_at(index)]
+        modules = list(self)
+        return modules[_position(index, len(modules))]
 
     def __setitem__(self, index: int, module: Module) -> None:
         self.add_module(self._name_at(index), module)
@@ -120,6 +121,11 @@ class ModuleList(_ModuleSequence):
         super().__init__()
         if modules is not None:
             self.extend(modules)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if type(index) is int and self._member_kinds.get(name := str(index)) == "module":
+            return vars(self)[name]  # each is named after its position
+        return super().__getitem__(index)
 
     def __add__(self, other: Iterable[Module]) -> ModuleList:
         return ModuleList([*self, *other])

@@ -40,8 +40,10 @@ def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False
             is_small = a.size * b.size < LARGE or a.shape == b.shape  # however they broadcast
             if is_alike and is_small and (a.ndim < 2 or a.flags.c_contiguous):
                 return tensor._new(quietly(function, a, b))
-    except (AttributeError, ValueError):
-        pass  # not tensors, or shapes that do not broadcast: `combine` sees to both
+    except (AttributeError, ValueError):  # not tensors, or shapes that do not broadcast
+        if type(input) in (float, int) and is_plain(other):
+            result: Tensor = other._new(quietly(function, input, other._array))
+            return result
     return combine(function, input, other, floating=floating)
 
 
@@ -51,6 +53,11 @@ def pointwise(function: Kernel, input: Tensor, floating: bool = True) -> Tensor:
     if (array.dtype is FLOAT32 or array.dtype is FLOAT64) and array.size < LARGE:
         return input._new(quietly(function, array))
     return combine(function, input, floating=floating)
+
+
+def is_plain(value: object) -> bool:
+    """Whether this is a tensor that meets Python numbers just as a NumPy array does."""
+    return isinstance(value, TensorBase) and value._array.dtype.char in "fd" and value._array.size < LARGE
 
 
 def combine(function: Kernel, *operands: Operand, floating: bool = False) -> Tensor:

@@ -1,17 +1,175 @@
-"""The twins on bare arrays of the formulas that are marked `@fused`. Nothing here needs to be read."""
+"""Quick ways with bare arrays: the twins of the formulas that are marked `@fused`, and what twins share.
+
+Nothing here needs to be read. NumPy is slow along short rows, with a plain number as an operand of `maximum`,
+and in `where` and `add.at`, and most of this file is a way round one of those.
+"""
 
 from __future__ import annotations
 
+import functools
+import math
 from typing import Any
 
 import numpy as np
 
-from tinytorch.core.arrays import Array, total
+from tinytorch.core.arrays import Array, copy_of, row_major, total
+
+_FEW = 2048  # with fewer elements than this, the plain way is done before a clever one has started
+_SHORT = 128  # numbers that may be added one after another in float32
+
+# erf(x) = tanh(x * p(x²)). These coefficients of p are fitted for the least relative error on [0, 4].
+_ERF = (5.320399686e-09, 2.963217958e-08, -4.809824614e-06, 8.464803819e-05, -6.149198367e-04,
+        -1.952324067e-04, 1.027698514e-01, 1.128379248)  # fmt: skip
 
 
 def square_slope(grad: Array, input: Array) -> Any:
     return grad * (input + input)
 
 
+def tanh_slope(grad: Array, result: Array) -> Any:
+    return grad * (1 - result * result)
+
+
+def sigmoid_slope(grad: Array, result: Array) -> Any:
+    return grad * (1 - result) * result
+
+
+def softmax_slope(grad: Array, result: Array, dims: tuple[int, ...]) -> Any:
+    return result * (grad - sums(grad, dims, result))
+
+
 def log_softmax_slope(grad: Array, result: Array, dims: tuple[int, ...]) -> Any:
-    return grad - np.exp(result) * total(grad, dims, keepdim=True)
+    return grad - np.exp(result) * sums(grad, dims)
+
+
+def product(a: Array, b: Array) -> Any:
+    """a @ b, in whatever way the fast library under NumPy can take them."""
+    if a.dtype.char == "e":
+        return product(a.astype(np.float32), b.astype(np.float32)).astype(a.dtype)
+    if 0 in a.strides or 0 in b.strides:
+        a, b = copy_of(a), copy_of(b)
+    if a.ndim == b.ndim == 2:
+        # `dot` starts sooner than `@`, but takes a 1×1 matrix for a scale, and a scale of 0 hides a NaN.
+        return a.dot(b) if 1 < a.size < _FEW and b.size > 1 else a @ b
+    if b.ndim > 2 and b.strides[-1] != b.itemsize and b.shape[-2] <= a.shape[-2]:
+        b = b.copy()  # many small products with a transposed matrix cost more than this
+    return row_major(a @ b)
+
+
+def times_transpose(grad: Array, right: Array) -> Any:
+    return product(grad, right.mT) if grad.dtype == right.dtype else None
+
+
+def transpose_times(grad: Array, left: Array) -> Any:
+    return product(left.mT, grad) if grad.dtype == left.dtype else None
+
+
+def unbroadcast(x: Array, dims: tuple[int, ...], wanted: tuple[int, ...]) -> Any:
+    return sums(x, dims).reshape(wanted) if x.dtype.kind == "f" else None
+
+
+def added_at(grad: Array, shape: tuple[int, ...], *key: Array | None) -> Array | None:
+    if any(indices is not None and indices.dtype.kind == "b" for indices in key):
+        return None
+    result = np.zeros(shape, grad.dtype)
+    add_at(result, tuple(slice(None) if indices is None else indices for indices in key), grad)
+    return result
+
+
+def add_at(array: Array, location: tuple[Any, ...], values: Array) -> None:
+    """`np.add.at`, which is many times quicker on a flat array. The indices must be within bounds."""
+    if not (location and array.size and array.flags.c_contiguous) or slice in map(type, location):
+        np.add.at(array, location, values)
+        return
+    slots = location[0].astype(np.intp, copy=False)
+    for indices, size in zip(location[1:], array.shape[1:], strict=False):
+        slots = slots * size + indices.astype(np.intp, copy=False) % size
+    row = array.shape[len(location) :]
+    if values.shape != slots.shape + row:
+        values = np.broadcast_to(values, slots.shape + row)
+    if row:
+        slots = slots[..., None] * math.prod(row) + np.arange(math.prod(row))
+    np.add.at(array.reshape(-1), slots.ravel(), values.ravel())
+
+
+def erf(x: Array) -> Any:
+    """NumPy has none. In float32 this is within four units of the last place."""
+    if x.dtype != np.float32 or x.size < 128:
+        return np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
+    x = x.clip(-4, 4)
+    square = x * x
+    result = square * _ERF[0]
+    for coefficient in _ERF[1:-1]:
+        result += coefficient
+        result *= square
+    result += _ERF[-1]
+    result *= x
+    return np.tanh(result, out=result)
+
+
+def positive_part(x: Array) -> Any:
+    if x.size < _FEW:
+        return np.maximum(x, 0)
+    zeros = np.zeros(x.shape, x.dtype) if x.flags.c_contiguous else np.zeros_like(x)
+    return np.maximum(x, zeros, out=zeros)
+
+
+def choose(condition: Any, one: Any, another: Any) -> Any:
+    """`np.where` for floats of one shape and dtype. It works on the bits, and so has no branch to guess."""
+    if one.size < _FEW:
+        return np.where(condition, one, another)
+    integer = f"i{one.itemsize}"
+    bits = one.view(integer) ^ another.view(integer)
+    bits *= condition
+    bits ^= another.view(integer)
+    return bits.view(one.dtype)
+
+
+def peaks(x: Array, dims: tuple[int, ...]) -> Any:
+    """The largest along `dims`, which are kept."""
+    if dims == (x.ndim - 1,) and 0 < x.shape[-1] <= min(_SHORT, x.size // 16):
+        return np.maximum.reduce(x.reshape(-1, x.shape[-1]).T.copy()).reshape(*x.shape[:-1], 1)
+    return np.maximum.reduce(x, dims, keepdims=True, initial=-np.inf)
+
+
+def sums(x: Array, dims: tuple[int, ...], factor: Array | None = None) -> Any:
+    """The sums of `x`, or of `x * factor`, along `dims`, which are kept. Matrix products do the adding."""
+    if not dims:
+        return x if factor is None else x * factor
+    if x.size < _FEW:
+        if len(dims) == 1 and x.shape[dims[0]] <= _SHORT and x.flags.c_contiguous:
+            return np.add.reduce(x if factor is None else x * factor, dims, keepdims=True)
+    elif x.flags.c_contiguous:
+        if dims[-1] == x.ndim - 1 and 1 < x.shape[-1] <= 8 * _SHORT:  # a row is added in 8 or more parts
+            if factor is None or factor.shape[-1] == 1:
+                rows = x.reshape(-1, x.shape[-1]).dot(_ones(x.shape[-1], x.dtype))
+                return sums(rows.reshape(*x.shape[:-1], 1), dims[:-1], factor)
+            return sums(np.vecdot(x, factor)[..., None], dims[:-1])
+        if dims == tuple(range(len(dims))):
+            terms = x if factor is None else x * factor
+            columns = _column_sums(terms.reshape(math.prod(x.shape[: len(dims)]), -1))
+            return columns.reshape((1,) * len(dims) + x.shape[len(dims) :])
+    return total(x if factor is None else x * factor, dims, True)
+
+
+@functools.lru_cache(maxsize=64)
+def _ones(count: int, kind: np.dtype[Any]) -> Array:
+    return np.ones(count, kind)
+
+
+def _column_sums(x: Array) -> Any:
+    whole, ones = len(x) - len(x) % _SHORT, _ones(_SHORT, x.dtype)
+    rest = ones[: len(x) - whole] @ x[whole:]
+    if not whole:
+        return rest
+    parts = ones @ x[:whole].reshape(-1, _SHORT, x.shape[1])
+    return (np.add.reduce(parts, 0, np.float64) + rest).astype(x.dtype)
+
+
+def stable_order(x: Array, dim: int) -> Array:
+    """A stable `argsort`. NumPy's quickest sorts are not stable, which does not matter where nothing ties."""
+    if x.size >= _FEW and x.dtype.char in "fd":
+        ordered = np.sort(x, dim).swapaxes(dim, -1)
+        if (ordered[..., :-1] < ordered[..., 1:]).all():
+            return np.argsort(x, dim)
+    return np.argsort(x, dim, kind="stable")

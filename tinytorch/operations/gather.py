@@ -21,9 +21,14 @@ if TYPE_CHECKING:
 
 def along(index: Tensor, dim: int, ndim: int) -> list[Tensor]:
     """The key that follows `index` in dimension `dim`, and stays in place in all the others."""
-    grids: Any = np.indices(index._array.shape, np.int64, sparse=True)
-    key = [index._new(grid) for grid in grids]
-    key[dim : dim + (index.ndim == ndim)] = [index]
+    shape = index._array.shape
+    is_kept = len(shape) == ndim  # whether `index` has that dimension too
+    key = [
+        index._new(np.arange(size, dtype=np.int64).reshape(size, *[1] * (len(shape) - 1 - other)))
+        for other, size in enumerate(shape)
+        if other != dim or not is_kept
+    ]
+    key.insert(dim, index)
     return key
 
 
@@ -38,7 +43,9 @@ def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
     key = _key_along("gather", input, dim, index)
     result = take_at(input.reshape(-1) if not input.ndim or not index.numel() else input, key)
     return named(
-        "GatherBackward0", result if result.shape == index.shape else result.reshape(index.shape), input
+        "GatherBackward0",
+        result if result._array.shape == index._array.shape else result.reshape(index.shape),
+        input,
     )
 
 
@@ -124,7 +131,8 @@ def _check_range(name: str, index: Tensor, size: int, error: type[Exception]) ->
         return
     if index.dtype not in (dtypes.int64, dtypes.int32):
         raise RuntimeError(f"{name}(): Expected dtype int32/int64 for index, not {index.dtype}. Use .long().")
-    for position in (index._array.min(), index._array.max()):
+    positions = index._array
+    for position in (positions.item(positions.argmin()), positions.item(positions.argmax())):
         if not 0 <= position < size:
             raise error(f"{name}(): index {position} is out of bounds for a dimension with size {size}.")
 
@@ -134,14 +142,14 @@ def _key_along(name: str, input: Tensor, dim: int, index: Tensor) -> list[Tensor
     input._check_same_device(index)
     if not index.numel():
         return [index._new(np.zeros(0, np.int64))]
-    shape, wanted = input.shape or (1,), index.shape or (1,)
+    shape, wanted = input._array.shape or (1,), index._array.shape or (1,)
     if len(shape) != len(wanted):
         raise RuntimeError(
             f"{name}(): Index tensor must have the same number of dimensions as input tensor, "
             "but their shapes are "
             f"{list(index.shape)} and {list(input.shape)}. Add one with .unsqueeze({dim})."
         )
-    if any(n > limit for n, limit in zip(replaced(wanted, dim), replaced(shape, dim), strict=True)):
+    if any(wanted[other] > shape[other] for other in range(len(shape)) if other != dim):
         raise RuntimeError(
             f"{name}(): expected index {list(wanted)} to be no larger than {list(shape)} apart "
             f"from dimension {dim}."
@@ -156,7 +164,7 @@ def _key_at(name: str, input: Tensor, dim: int, index: Tensor) -> list[Tensor | 
     if index.ndim > 1:
         raise IndexError(f"{name}(): Index is supposed to be a vector, not of shape {list(index.shape)}.")
     _check_range(name, index, input.size(dim) if input.ndim else 1, IndexError if dim == 0 else RuntimeError)
-    return [*[None] * dim, index.long().view(-1)]
+    return [*[None] * dim, index.long() if index.ndim else index.long().view(1)]
 
 
 @op

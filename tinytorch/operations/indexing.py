@@ -12,15 +12,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import Array, check_allocation, copy_of, quietly, row_major
+from tinytorch.core.arrays import LARGE, Array, check_allocation, copy_of, quietly, row_major
 from tinytorch.core.devices import CPU
 from tinytorch.core.shapes import Shape, broadcasts_to
 from tinytorch.core.source import warn
 from tinytorch.graph.node import record, should_record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import begin_write, check_no_repeated_slots, warn_if_expanded, write
-from tinytorch.operations import views
+from tinytorch.operations import _kernels, views
 from tinytorch.operations._data import read_data
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import check_tensors, op, unchecked
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ _select = unchecked(views.select)
 def getitem(input: Tensor, index: Any) -> Tensor:
     if type(index) is int:
         return _select(input, 0, index)
+    if isinstance(index, TensorBase) and index._array.dtype.kind == "i" and index._array.ndim:
+        return take_at(input, [_checked_indices(input, index)])
     view, key = _apply_basic(input, index)
     if key:
         return take_at(view, key)
@@ -124,6 +127,8 @@ def _read_item(input: Tensor, item: Any) -> Any:
 
 
 def _checked_indices(input: Tensor, indices: Any) -> Any:
+    if indices._array.dtype == np.int64 and indices._device is input._device:
+        return indices
     if indices.dtype is dtypes.uint8:
         warn("indexing with dtype torch.uint8 is now deprecated, please use a dtype torch.bool instead.")
         indices = indices.bool()
@@ -186,11 +191,38 @@ def _locate(shape: Shape, key: Key) -> tuple[tuple[Any, ...], Shape]:
 
 def take_at(input: Tensor, key: Key) -> Tensor:
     shape = input._array.shape
-    result = input._new(row_major(quietly(input._array.__getitem__, _locate(shape, key)[0])))
+    values = _quickly_picked(input._array, key)
+    if values is None:
+        values = quietly(input._array.__getitem__, _locate(shape, key)[0])
+    result = input._new(row_major(values))
     if node := record("IndexBackward0", result, input):
-        # An element that was picked twice gets both gradients.
-        node.derivative(input, lambda grad, *key: put_at(grad.new_zeros(shape), key, grad, True), *key)
+        node.derivative(input, lambda grad, *key: added_at(grad, shape, *key), *key)
     return result
+
+
+def _quickly_picked(array: Array, key: Key) -> Any:
+    """Leave the checks to NumPy where they are ours too. None means that `_locate` has to look."""
+    parts: list[Any] = []
+    most = array.size  # an upper limit on the size of the result
+    for indices, size in zip(key, array.shape, strict=False):
+        if indices is None:
+            parts.append(slice(None))
+        elif size and indices._array.dtype == np.intp:  # a wider index might wrap round
+            parts.append(indices._array)
+            most = most // size * indices._array.size
+    if len(parts) != len(key) or not 0 < most < LARGE:
+        return None
+    try:
+        is_rows = len(parts) == 1 and key[0] is not None and array.flags.c_contiguous
+        return array.take(parts[0], 0) if is_rows else array[tuple(parts)]
+    except IndexError:
+        return None
+
+
+@fused(_kernels.added_at)
+def added_at(grad: Tensor, shape: Shape, *key: Tensor | None) -> Tensor:
+    """The derivative of picking. An element that was picked twice gets both gradients."""
+    return put_at(grad.new_zeros(shape), key, grad, True)
 
 
 def put_at(input: Tensor, key: Key, values: Tensor, accumulate: bool) -> Tensor:
@@ -252,6 +284,6 @@ def _prepare_put(input: Tensor, key: Key, values: Tensor) -> tuple[tuple[Any, ..
 
 def _put(array: Array, location: tuple[Any, ...], values: Array, accumulate: bool) -> None:
     if accumulate:
-        quietly(np.add.at, array, location, values)
+        quietly(_kernels.add_at, array, location, values)
     else:
         array[location] = values

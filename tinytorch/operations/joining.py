@@ -15,6 +15,7 @@ from tinytorch.graph.node import named, record
 from tinytorch.graph.writes import write
 from tinytorch.operations._elementwise import result_type
 from tinytorch.operations._signature import check_tensors, op
+from tinytorch.operations.views import sliced
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
@@ -89,7 +90,9 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 
 def _part_of_gradient(dim: int, part: int | slice) -> Callable[[Tensor], Tensor]:
-    return lambda grad: grad[(*[slice(None)] * dim, part)]
+    if isinstance(part, int):
+        return lambda grad: grad.select(dim, part)
+    return lambda grad: sliced(grad, dim, part)
 
 
 @op
@@ -144,17 +147,19 @@ def repeat_interleave(
 ) -> Tensor:
     """Repeat each element where it stands: [1, 2] becomes [1, 1, 2, 2]."""
     if repeats is None:
-        input, repeats = input._new(np.arange(input.numel())).to(input.dtype), input
+        input, repeats = input._new(np.arange(input.numel(), dtype=np.int64)).to(input.dtype), input
     if dim is None:
         input, dim = input.flatten(), 0
     counts, size = np.asarray(repeats if isinstance(repeats, int) else repeats._array), input.size(dim)
     if counts.dtype.kind != "i" or counts.ndim > 1 or counts.size not in (1, size) or (counts < 0).any():
         raise RuntimeError(f"repeats must be one whole number of 0 or more, or {size} of them.")
-    total = int(np.broadcast_to(counts, size).sum())
+    total = int(np.broadcast_to(counts, size).sum(dtype=np.int64))
     if output_size not in (None, total):
         raise RuntimeError(f"output_size is {output_size}, but the repeats add up to {total}.")
     check_allocation([total], 8)
-    result = input.index_select(dim, input._new(np.arange(size).repeat(counts)))
+    result = input.index_select(
+        dim, input._new(np.arange(size, dtype=np.int64).repeat(counts.astype(np.intp)))
+    )
     return named("ViewBackward0", result, input) if isinstance(repeats, int) else result
 
 

@@ -7,14 +7,15 @@ result of `exp` breaks backward, and writing to the result of `log` does not.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tinytorch.core.arrays import Array
 from tinytorch.graph.node import record
 from tinytorch.graph.writes import keep, write
+from tinytorch.operations import _kernels
 from tinytorch.operations._elementwise import Kernel, combine, pointwise
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import check_floating, elementwise_op, not_for_dtype, op
 from tinytorch.operations.arithmetic import no_slope
 
@@ -209,8 +210,13 @@ def cosh(input: Tensor) -> Tensor:
 def tanh(input: Tensor) -> Tensor:
     result = pointwise(np.tanh, input)
     if node := record("TanhBackward0", result, input):
-        node.derivative(input, lambda grad, result: grad * (1 - result * result), result)
+        node.derivative(input, _tanh_slope, result)
     return result
+
+
+@fused(_kernels.tanh_slope)
+def _tanh_slope(grad: Tensor, result: Tensor) -> Tensor:
+    return grad * (1 - result * result)
 
 
 @op
@@ -222,8 +228,13 @@ def tanh_(input: Tensor) -> Tensor:
 def sigmoid(input: Tensor) -> Tensor:
     result = pointwise(lambda x: 1 / (1 + np.exp(-x)), input)
     if node := record("SigmoidBackward0", result, input):
-        node.derivative(input, lambda grad, result: grad * (1 - result) * result, result)
+        node.derivative(input, _sigmoid_slope, result)
     return result
+
+
+@fused(_kernels.sigmoid_slope)
+def _sigmoid_slope(grad: Tensor, result: Tensor) -> Tensor:
+    return grad * (1 - result) * result
 
 
 @op
@@ -233,7 +244,7 @@ def sigmoid_(input: Tensor) -> Tensor:
 
 @elementwise_op
 def erf(input: Tensor) -> Tensor:
-    result = pointwise(_erf, input)
+    result = pointwise(_kernels.erf, input)
     if node := record("ErfBackward0", result, input):
         node.derivative(input, lambda grad, input: 2 / math.sqrt(math.pi) * (-(input**2)).exp() * grad, input)
     return result
@@ -261,7 +272,7 @@ def atan2(input: Tensor, other: Tensor) -> Tensor:
 def relu(input: Tensor) -> Tensor:
     if input._array.dtype.kind == "b":
         raise RuntimeError("Boolean inputs not supported for relu. Use .float() first.")
-    result = pointwise(lambda x: np.maximum(x, 0), input, False)
+    result = pointwise(_kernels.positive_part, input, False)  # max(x, 0)
     if node := record("ReluBackward0", result, input):
         node.derivative(input, _where_positive, result)
     return result
@@ -387,7 +398,3 @@ def _staircase(name: str, function: Kernel, input: Tensor) -> Tensor:
     if node := record(name, result, input):
         node.derivative(input, no_slope)
     return result
-
-
-def _erf(x: Array) -> Any:
-    return np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)  # NumPy has none

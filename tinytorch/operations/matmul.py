@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from tinytorch.core.arrays import LARGE, check_allocation, copy_of, quietly, row_major
+from tinytorch.core.arrays import LARGE, check_allocation, quietly
 from tinytorch.core.shapes import broadcast_shapes, shape_error
 from tinytorch.graph.node import named, record
+from tinytorch.operations import _kernels
 from tinytorch.operations._elementwise import combine
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import not_for_dtype, op
 
 if TYPE_CHECKING:
@@ -51,12 +51,10 @@ def product(name: str, input: Tensor, other: Tensor) -> Tensor:
         raise not_for_dtype(kernel.get(name, name), input.dtype)
     if a.dtype.kind == "b":
         raise not_for_dtype("matmul", input.dtype)
-    if a.ndim > 2 or b.ndim > 2 or a.size * b.size > LARGE:
+    if a.ndim > 2 or b.ndim > 2 or (a.size * b.size > LARGE and a.size // a.shape[-1] * b.shape[-1] > LARGE):
         batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
         check_allocation((*batch, *a.shape[-2:-1], *b.shape[1:][-1:]), a.itemsize)
-    if 0 in a.strides or 0 in b.strides:  # the fast library under NumPy cannot read expanded tensors
-        a, b = copy_of(a), copy_of(b)
-    return input._new(row_major(quietly(np.matmul, a, b)), other)
+    return input._new(quietly(_kernels.product, a, b), other)
 
 
 def inner_sizes_differ(a: tuple[int, ...], b: tuple[int, ...]) -> RuntimeError:
@@ -96,11 +94,25 @@ def _check_ndim(name: str, input: Tensor, other: Tensor, wanted: tuple[int, int]
 @op
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     _check_ndim("mm", input, mat2, (2, 2))
+    return _mm(input, mat2)
+
+
+def _mm(input: Tensor, mat2: Tensor) -> Tensor:
     result = product("mm", input, mat2)
     if node := record("MmBackward0", result, input, mat2):
-        node.derivative(input, lambda grad, mat2: grad.mm(mat2.t()), mat2)
-        node.derivative(mat2, lambda grad, input: input.t().mm(grad), input)
+        node.derivative(input, _for_first_matrix, mat2)
+        node.derivative(mat2, _for_second_matrix, input)
     return result
+
+
+@fused(_kernels.times_transpose)
+def _for_first_matrix(grad: Tensor, mat2: Tensor) -> Tensor:
+    return grad.mm(mat2.t())
+
+
+@fused(_kernels.transpose_times)
+def _for_second_matrix(grad: Tensor, input: Tensor) -> Tensor:
+    return input.t().mm(grad)
 
 
 @op
@@ -137,9 +149,19 @@ def bmm(input: Tensor, mat2: Tensor) -> Tensor:
 def _batched(name: str, input: Tensor, other: Tensor) -> Tensor:
     result = product("bmm", input, other)
     if node := record(name, result, input, other):
-        node.derivative(input, lambda grad, other: grad @ other.mT, other)
-        node.derivative(other, lambda grad, input: input.mT @ grad, input)
+        node.derivative(input, _for_first_batch, other)
+        node.derivative(other, _for_second_batch, input)
     return result
+
+
+@fused(_kernels.times_transpose)
+def _for_first_batch(grad: Tensor, other: Tensor) -> Tensor:
+    return grad @ other.mT  # type: ignore[no-any-return]
+
+
+@fused(_kernels.transpose_times)
+def _for_second_batch(grad: Tensor, input: Tensor) -> Tensor:
+    return input.mT @ grad  # type: ignore[no-any-return]
 
 
 @op
@@ -157,6 +179,8 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
         )
     if a[-1] != b[-2 if len(b) > 1 else 0]:
         raise inner_sizes_differ(a, b)
+    if len(a) == len(b) == 2:
+        return _mm(input, other)
     if len(a) == 1:
         if len(b) == 1:
             return dot(input, other)
@@ -167,9 +191,9 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
         return _batched(
             "CloneBackward0" if len(a) == 2 and input.requires_grad else "UnsafeViewBackward0", input, other
         )
-    multiply = mm if len(b) == 2 else mv
     if len(a) == 2:
-        return multiply(input, other)
+        return mv(input, other)
+    multiply = mm if len(b) == 2 else mv
     rows = input.reshape(math.prod(a[:-1]), a[-1])  # one large product is faster than many small ones
     return _own(multiply(rows, other).view(*a[:-1], *b[1:]))
 

@@ -17,6 +17,8 @@ from tinytorch.core.dtypes import dtype
 from tinytorch.core.shapes import Dims, Shape, broadcasts_to, read_ints, replaced, wrap_dim, wrap_dims
 from tinytorch.graph.node import named, record
 from tinytorch.graph.writes import write
+from tinytorch.operations import _kernels
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import op
 from tinytorch.operations.joining import cat
 
@@ -90,10 +92,15 @@ def sum_to_size(input: Tensor, *sizes: Any, size: Dims | None = None) -> Tensor:
         return sum(input)
     added = len(shape) - len(wanted)
     stretched = [dim for dim, n in enumerate(wanted, added) if n != shape[dim]]
-    if not stretched:
-        return sum(input, tuple(range(added))) if added else input
-    total = sum(input, (*range(added), *stretched), True)
-    return total.view(wanted) if added else total
+    return _unbroadcast(input, (*range(added), *stretched), wanted) if added or stretched else input
+
+
+@fused(_kernels.unbroadcast)
+def _unbroadcast(input: Tensor, dims: Shape, wanted: Shape) -> Tensor:
+    added = input.ndim - len(wanted)
+    if len(dims) == added:
+        return sum(input, dims)
+    return sum(input, dims, True).view(wanted) if added else sum(input, dims, True)
 
 
 @op

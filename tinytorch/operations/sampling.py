@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,8 @@ def _fill(name: str, input: Tensor, draw: Any, *arguments: Any, generator: Gener
     values: Array = quietly(draw, stream_of(generator, input._device), array.size, *arguments)
     if values.dtype != array.dtype:
         values = copy_of(values, array.dtype)
+    if array.flags.c_contiguous:
+        return overwrite(name, input, values.reshape(array.shape))
     order = sorted(range(array.ndim), key=lambda dim: -array.strides[dim])
     arranged = values.reshape([array.shape[dim] for dim in order]).transpose(
         [order.index(d) for d in range(array.ndim)]
@@ -79,10 +82,8 @@ def normal_(
     if not std >= 0:
         raise RuntimeError(f"normal expects std >= 0.0, but found std {std}.")
     array = input._array
-    if array.size >= 16 and array.flags.c_contiguous:
-        return _fill(
-            "NormalBackward0", input, draws.normals_in_blocks, array.dtype, mean, std, generator=generator
-        )
+    if array.flags.c_contiguous:
+        return _fill("NormalBackward0", input, draws.normals, array.dtype, mean, std, generator=generator)
     return _fill("NormalBackward0", input, draws.normals_in_pairs, mean, std, generator=generator)
 
 
@@ -105,10 +106,7 @@ def random_(
 ) -> Tensor:
     """Whole numbers from [a, to), from [0, a) with one bound, or from all of the dtype with none."""
     kind, low = input.dtype, _lower_bound(a, start)
-    if kind.is_floating_point:
-        least, most = -(2 ** (np.finfo(kind._numpy).nmant + 1)), 2 ** (np.finfo(kind._numpy).nmant + 1)
-    else:
-        least, most = (0, 1) if kind is dtypes.bool_ else (dtypes.iinfo(kind).min, dtypes.iinfo(kind).max)
+    least, most = _whole_range(kind)
     if low is None and to is None:
         return _fill(
             "RandomBackward2", input, draws.integers, 0, most + 1, kind.itemsize == 8, generator=generator
@@ -123,8 +121,23 @@ def random_(
             )
         raise RuntimeError(f"The range from {low} to {high} is out of bounds for {kind}.")
     return _fill(
-        "RandomBackward0", input, draws.integers, low, high, high - low >= 2**28, generator=generator
+        "RandomBackward0",
+        input,
+        draws.integers,
+        low,
+        high,
+        high - low >= draws.WIDE_RANGE,
+        generator=generator,
     )
+
+
+@functools.cache
+def _whole_range(kind: dtypes.dtype) -> tuple[int, int]:
+    """Between these two, the dtype holds every whole number."""
+    if kind.is_floating_point:
+        most: int = 2 ** (np.finfo(kind._numpy).nmant + 1)
+        return -most, most
+    return (0, 1) if kind is dtypes.bool_ else (dtypes.iinfo(kind).min, dtypes.iinfo(kind).max)
 
 
 @op

@@ -17,6 +17,7 @@ from tinytorch.core.shapes import Dims, wrap_dim
 from tinytorch.graph.node import named, record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import keep
+from tinytorch.operations import _kernels
 from tinytorch.operations._signature import not_for_dtype, op
 from tinytorch.operations.arithmetic import no_derivative
 from tinytorch.operations.gather import along
@@ -127,15 +128,17 @@ def argsort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: b
     array, dim = np.atleast_1d(input._array), wrap_dim(dim, input.ndim)
     check_allocation(array.shape, 8)
     if descending:  # reversing before and after keeps equal elements in their order
-        order = array.shape[dim] - 1 - np.flip(np.argsort(np.flip(array, dim), dim, kind="stable"), dim)
+        order = array.shape[dim] - 1 - np.flip(_kernels.stable_order(np.flip(array, dim), dim), dim)
     else:
-        order = np.argsort(array, dim, kind="stable")
+        order = _kernels.stable_order(array, dim)
     return input._new(row_major(order).astype(np.int64, copy=False).reshape(input.shape))
 
 
 @op
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> ValuesAndIndices:
     """The result is always sorted. With `sorted=False` any order would do."""
+    if k == 1 and largest and input.is_floating_point() and input.numel():
+        return _found(return_types.topk, "TopkBackward0", input, dim, argmax(input, dim, keepdim=True))
     order = argsort(input, dim, largest)
     size = input.size(dim) if input.ndim else 1
     if not 0 <= k <= size:

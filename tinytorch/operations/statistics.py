@@ -145,16 +145,32 @@ def softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
     >>> torch.tensor([1000.0, 1000.0]).softmax(0)
     tensor([0.5000, 0.5000])
     """
-    input, dims = _scores("softmax", input, dim, dtype)
+    return _softmax(*_scores("softmax", input, dim, dtype), allow_empty=False)
 
+
+def softmax_or_zeros(scores: Tensor) -> Tensor:
+    """`softmax` along the last dimension, except that a row with nothing but -inf gives zeros, not NaN."""
+    return _softmax(*_scores("softmax", scores, -1, None), allow_empty=True)
+
+
+def _softmax(input: Tensor, dims: Shape, allow_empty: bool) -> Tensor:
     def kernel(x: Array) -> Any:
-        powers = np.exp(_below_peak(x, dims))
-        return powers / total(powers, dims, keepdim=True)
+        peaks = _kernels.peaks(x, dims)
+        powers = np.exp(x - peaks)  # this changes nothing in the result, and keeps `exp` from overflowing
+        powers /= _kernels.sums(powers, dims)
+        if allow_empty and (is_empty := peaks == -np.inf).any():
+            return np.where(is_empty, 0, powers)
+        return powers
 
     result = pointwise(kernel, input)
     if node := record("SoftmaxBackward0", result, input):
-        node.derivative(input, lambda grad, result: result * (grad - (grad * result).sum(dim, True)), result)
+        node.derivative(input, lambda grad, result: _softmax_slope(grad, result, dims), result)
     return result
+
+
+@fused(_kernels.softmax_slope)
+def _softmax_slope(grad: Tensor, result: Tensor, dims: Shape) -> Tensor:
+    return result * (grad - (grad * result).sum(dims, True))
 
 
 @op
@@ -162,8 +178,8 @@ def log_softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
     input, dims = _scores("log_softmax", input, dim, dtype)
 
     def kernel(x: Array) -> Any:
-        shifted = _below_peak(x, dims)
-        return shifted - np.log(total(np.exp(shifted), dims, keepdim=True))
+        shifted = x - _kernels.peaks(x, dims)
+        return shifted - np.log(_kernels.sums(np.exp(shifted), dims))
 
     result = pointwise(kernel, input)
     if node := record("LogSoftmaxBackward0", result, input):
@@ -179,9 +195,4 @@ def _log_softmax_slope(grad: Tensor, result: Tensor, dims: Shape) -> Tensor:
 def _scores(name: str, input: Tensor, dim: int, kind: dtype | None) -> tuple[Tensor, Shape]:
     input = input.to(kind) if kind else input
     check_floating(name, input)
-    return input.contiguous(), reduced_dims(input, dim)
-
-
-def _below_peak(x: Array, dims: Shape) -> Any:
-    """Subtracting the largest score changes nothing in a softmax, and keeps `exp` from overflowing."""
-    return x - np.maximum.reduce(x, dims, keepdims=True, initial=-np.inf)
+    return input if input._array.flags.c_contiguous else input.contiguous(), reduced_dims(input, dim)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -40,8 +41,7 @@ def view(input: Tensor, *shape: Any, size: Dims | None = None, dtype: dtype | No
     if dtype or (len(shape) == 1 and isinstance(shape[0], dtypes.dtype)):
         return _reinterpreted(input, dtype or shape[0])
     old = geometry(input)
-    new_shape = infer_shape(read_ints("view", shape, size), input._array.size)
-    strides = view_strides(old, new_shape)
+    new_shape, strides = _fitted(old, read_ints("view", shape, size))
     if strides is None:
         raise RuntimeError(
             "view size is not compatible with input tensor's size and stride. "
@@ -57,8 +57,7 @@ def view(input: Tensor, *shape: Any, size: Dims | None = None, dtype: dtype | No
 def reshape(input: Tensor, *sizes: Any, shape: Dims | None = None) -> Tensor:
     """A view if one is possible, and otherwise a copy."""
     old = geometry(input)
-    new_shape = infer_shape(read_ints("reshape", sizes, shape), input._array.size)
-    strides = view_strides(old, new_shape)
+    new_shape, strides = _fitted(old, read_ints("reshape", sizes, shape))
     if strides is not None:
         name = "ViewBackward0" if input._array.flags.c_contiguous else "ReshapeAliasBackward0"
         return _reshaped(name, input, Geometry(new_shape, strides, old.offset))
@@ -343,6 +342,12 @@ def as_strided(
     if node := record("AsStridedBackward0", result, input):
         node.derivative(input, lambda grad: gradient_of_window(grad, place, old))
     return result
+
+
+@functools.lru_cache(maxsize=256)  # a training loop asks the same few questions at every step
+def _fitted(old: Geometry, shape: Shape) -> tuple[Shape, Shape | None]:
+    shape = infer_shape(shape, math.prod(old.shape))
+    return shape, view_strides(old, shape)
 
 
 def _picked(values: Shape, dims: Sequence[int]) -> Shape:

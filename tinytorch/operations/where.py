@@ -14,7 +14,14 @@ from tinytorch.core.source import warn
 from tinytorch.graph.node import record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import keep, warn_if_expanded, write
-from tinytorch.operations._elementwise import combine, elementwise, number_as, result_type
+from tinytorch.operations._elementwise import (
+    combine,
+    elementwise,
+    is_plain,
+    number_as,
+    pointwise,
+    result_type,
+)
 from tinytorch.operations._signature import elementwise_op, op
 
 if TYPE_CHECKING:
@@ -134,7 +141,9 @@ def clamp_max_(input: Tensor, max: Operand) -> Tensor:
 
 
 def _clamped(name: str, input: Tensor, low: Operand | None, high: Operand | None) -> Tensor:
-    if low is not None and high is not None:
+    if isinstance(low, int | float) and isinstance(high, int | float) and is_plain(input):
+        result = pointwise(lambda x: x.clip(low, high), input)
+    elif low is not None and high is not None:
         result = combine(lambda x, low, high: np.minimum(np.maximum(x, low), high), input, low, high)
     elif low is not None:
         result = elementwise(np.maximum, input, low)

@@ -192,7 +192,7 @@ def arange(
     check_allocation([count], 8)
     if not kind.is_floating_point:
         start, step = int(start), int(step)
-    positions: Array = quietly(np.arange, count)
+    positions: Array = quietly(np.arange, 0, count, 1, np.int64)  # in a browser the default has 32 bits
     return finish(wrap(copy_of(start + step * positions, kind._numpy)), options)
 
 

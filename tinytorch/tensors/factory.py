@@ -38,6 +38,8 @@ _OPTION_TYPES = {
 
 def dtype_from(name: str, options: Options, default: dtypes.dtype | None) -> Any:
     """Check the options, and return the dtype that they ask for."""
+    if not options:
+        return default
     given: dict[str, Any] = dict(options)
     if isinstance(kind := given.get("dtype"), type):
         given["dtype"] = PYTHON_TYPES_AS_DTYPES.get(kind, kind)

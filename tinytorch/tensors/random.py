@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 import numpy as np
 
 from tinytorch.core import devices, draws, dtypes
-from tinytorch.core.arrays import check_allocation, copy_of
+from tinytorch.core.arrays import Array, check_allocation, check_not_negative, copy_of, quietly
 from tinytorch.core.generator import GPUStream, Stream, default_stream, gpu_streams
-from tinytorch.core.shapes import Dims, broadcast_shapes, read_ints
+from tinytorch.core.shapes import Dims, Shape, broadcast_shapes, read_ints
 from tinytorch.core.strides import memory_format
 from tinytorch.graph.node import record
 from tinytorch.graph.tensor_base import wrap
@@ -99,12 +100,29 @@ def set_rng_state(new_state: Tensor) -> None:
     default_generator.set_state(new_state)
 
 
+def _drawn(
+    shape: Shape,
+    kind: np.dtype[Any],
+    generator: Generator | None,
+    draw: Callable[..., Array],
+    *arguments: Any,
+) -> Tensor:
+    """A short cut for a call without options: the draw itself becomes the tensor, and nothing is filled."""
+    check_not_negative(shape)
+    check_allocation(shape, 8)
+    values = quietly(draw, stream_of(generator, devices.CPU), math.prod(shape), *arguments)
+    return wrap(values.astype(kind, copy=False).reshape(shape))
+
+
 @op
 def rand(
     *sizes: Any, size: Dims | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
     """Uniform on [0, 1): 0 can come up, and 1 cannot."""
-    result = blank("rand", read_ints("rand", sizes, size), options)
+    shape, kind = read_ints("rand", sizes, size), dtypes.get_default_dtype()._numpy
+    if not options and 0 not in shape:
+        return _drawn(shape, kind, generator, draws.uniform, kind, 0, 1)
+    result = blank("rand", shape, options)
     return finish(unwritten(result.uniform_(generator=generator)), options)
 
 
@@ -113,7 +131,10 @@ def randn(
     *sizes: Any, size: Dims | None = None, generator: Generator | None = None, **options: Unpack[Options]
 ) -> Tensor:
     """Normal, with mean 0 and standard deviation 1."""
-    result = blank("randn", read_ints("randn", sizes, size), options)
+    shape, kind = read_ints("randn", sizes, size), dtypes.get_default_dtype()._numpy
+    if not options and 0 not in shape:
+        return _drawn(shape, kind, generator, draws.normals, kind, 0, 1)
+    result = blank("randn", shape, options)
     return finish(unwritten(result.normal_(generator=generator)), options)
 
 
@@ -159,8 +180,11 @@ def randint(
         raise TypeError(
             "randint() needs a limit and then a size, which must be tuple of ints: randint(10, (3,))."
         )
-    result = blank("randint", read_ints("randint", (size,)), options, dtypes.int64)
-    return finish(unwritten(result.random_(low or 0, high, generator=generator)), options)
+    shape, low = read_ints("randint", (size,)), low or 0
+    if not options and 0 not in shape and 0 <= low < high < draws.WIDE_RANGE:
+        return _drawn(shape, dtypes.int64._numpy, generator, draws.integers, low, high, False)
+    result = blank("randint", shape, options, dtypes.int64)
+    return finish(unwritten(result.random_(low, high, generator=generator)), options)
 
 
 @op

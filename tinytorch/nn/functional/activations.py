@@ -1,7 +1,7 @@
 """Activations: the bends between linear layers, without which a deep network would be one linear map.
 
 Each is a function on arrays and a formula for its slope. ReLU, sigmoid, tanh and softmax are tensor
-operations, and only get their `nn.functional` spelling here.
+operations, and only get their `nn.functional` spelling here. `choose` is a quicker `np.where`.
 """
 
 from __future__ import annotations
@@ -16,9 +16,12 @@ from tinytorch.core.source import warn
 from tinytorch.graph.node import named, record
 from tinytorch.graph.writes import keep, write
 from tinytorch.nn.functional._checks import check_alike
+from tinytorch.nn.functional._kernels import activations as _kernels
 from tinytorch.operations._elementwise import Kernel, pointwise
+from tinytorch.operations._fused import fused, fused_op
+from tinytorch.operations._kernels import choose
 from tinytorch.operations._signature import check_floating, op
-from tinytorch.tensors import Tensor, where
+from tinytorch.tensors import Tensor
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
@@ -59,10 +62,15 @@ def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = Fals
     return _activation(
         f"LeakyReluBackward{int(inplace)}",
         input,
-        lambda x: np.where(x > 0, x, x * negative_slope),
-        lambda grad, x: where(x > 0, grad, grad * negative_slope),
+        lambda x: choose(x > 0, x, x * negative_slope),
+        lambda grad, x: _leaky_slope(grad, x, negative_slope),
         inplace,
     )
+
+
+@fused(_kernels.leaky_slope)
+def _leaky_slope(grad: Tensor, x: Tensor, negative_slope: float) -> Tensor:
+    return grad.where(x > 0, grad * negative_slope)
 
 
 @op
@@ -77,8 +85,12 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
             f"and the input {channels} channels."
         )
     slope = weight.reshape([-1] + [1] * (input.ndim - 2) if input.ndim else [])
-    result: Tensor = where(input > 0, input, input * slope)
-    return named("PreluKernelBackward0", result, input, weight)
+    return named("PreluKernelBackward0", _prelu(input, slope), input, weight)
+
+
+@fused_op("PreluKernelBackward0", _kernels.prelu)
+def _prelu(input: Tensor, slope: Tensor) -> Tensor:
+    return input.where(input > 0, input * slope)
 
 
 @op
@@ -117,47 +129,60 @@ def _exponential_linear(input: Tensor, alpha: float, scale: float, inplace: bool
     return _activation(
         f"EluBackward{int(inplace)}",
         input,
-        lambda x: scale * np.where(x > 0, x, alpha * np.expm1(x)),
-        lambda grad, x: grad * scale * where(x > 0, 1.0, alpha * x.clamp(max=0).exp()),
+        lambda x: scale * choose(x > 0, x, alpha * np.expm1(x)),
+        lambda grad, x: _elu_slope(grad, x, alpha, scale),
         inplace,
     )
+
+
+@fused(_kernels.elu_slope)
+def _elu_slope(grad: Tensor, x: Tensor, alpha: float, scale: float) -> Tensor:
+    return grad * scale * (alpha * x.clamp(max=0).exp()).masked_fill(x > 0, 1)
 
 
 @op
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
     """x times the chance that a standard normal draw is below x."""
     check_floating("gelu", input)
-    if input.itemsize == 2:  # halves are rounded once, at the end
-        return named("GeluBackward0", gelu(input.float(), approximate).half(), input)
+    if approximate not in ("none", "tanh"):
+        raise RuntimeError(f"approximate argument must be either none or tanh, not {approximate!r}.")
+    values = input.float() if input.itemsize == 2 else input  # halves are rounded once, at the end
+    return named("GeluBackward0", _gelu(values, approximate).to(input.dtype), input)
+
+
+@fused_op("GeluBackward0", _kernels.gelu)
+def _gelu(input: Tensor, approximate: str) -> Tensor:
     if approximate == "none":
         squashed = (input * math.sqrt(0.5)).erf()
-    elif approximate == "tanh":
-        squashed = (math.sqrt(2 / math.pi) * (input + 0.044715 * input**3)).tanh()
     else:
-        raise RuntimeError(f"approximate argument must be either none or tanh, not {approximate!r}.")
-    return named("GeluBackward0", 0.5 * input * (1 + squashed), input)
+        squashed = (math.sqrt(2 / math.pi) * (input + 0.044715 * input**3)).tanh()
+    return 0.5 * input * (1 + squashed)
 
 
 @op
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
     """x * sigmoid(x), also known as swish."""
+    return _activation("SiluBackward0", input, lambda x: x / (1 + np.exp(-x)), _silu_slope, inplace)
 
-    def derivative(grad: Tensor, x: Tensor) -> Tensor:
-        gate = x.sigmoid()
-        return grad * gate * (1 + x * (1 - gate))
 
-    return _activation("SiluBackward0", input, lambda x: x / (1 + np.exp(-x)), derivative, inplace)
+@fused(_kernels.silu_slope)
+def _silu_slope(grad: Tensor, x: Tensor) -> Tensor:
+    gate = x.sigmoid()
+    return grad * gate * (1 + x * (1 - gate))
 
 
 @op
 def mish(input: Tensor, inplace: bool = False) -> Tensor:
     """x * tanh(softplus(x))"""
+    return _activation(
+        "MishBackward0", input, lambda x: x * np.tanh(np.log1p(np.exp(x))), _mish_slope, inplace
+    )
 
-    def derivative(grad: Tensor, x: Tensor) -> Tensor:
-        gate = softplus(x, threshold=math.inf).tanh()
-        return grad * (gate + x * x.sigmoid() * (1 - gate * gate))
 
-    return _activation("MishBackward0", input, lambda x: x * np.tanh(np.logaddexp(x, 0)), derivative, inplace)
+@fused(_kernels.mish_slope)
+def _mish_slope(grad: Tensor, x: Tensor) -> Tensor:
+    gate = softplus(x, threshold=math.inf).tanh()
+    return grad * (gate + x * x.sigmoid() * (1 - gate * gate))
 
 
 @op
@@ -166,10 +191,15 @@ def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tenso
     return _activation(
         "SoftplusBackward0",
         input,
-        lambda x: np.where(x * beta > threshold, x, np.logaddexp(x * beta, 0) / beta),
-        lambda grad, x: where(x * beta > threshold, grad, grad * (x * beta).sigmoid()),
+        lambda x: choose(x * beta > threshold, x, np.log1p(np.exp(x * beta)) / beta),
+        lambda grad, x: _softplus_slope(grad, x, beta, threshold),
         False,
     )
+
+
+@fused(_kernels.softplus_slope)
+def _softplus_slope(grad: Tensor, x: Tensor, beta: float, threshold: float) -> Tensor:
+    return grad.where(x * beta > threshold, grad * (x * beta).sigmoid())
 
 
 @op

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from tinytorch.core import dtypes
 from tinytorch.graph.node import named
 from tinytorch.nn.functional._checks import check_alike
 from tinytorch.nn.functional.dropping import dropout
 from tinytorch.operations._signature import check_floating, op
+from tinytorch.operations.statistics import softmax_or_zeros
 from tinytorch.tensors import Tensor
 
 
@@ -55,12 +58,13 @@ def scaled_dot_product_attention(
         query, key, value = query.float(), key.float(), value.float()
     scores = query * (1 / math.sqrt(query.size(-1) or 1) if scale is None else scale) @ key.mT
     if attn_mask is not None:
-        mask = attn_mask.expand(scores.shape)
-        scores = scores + mask if mask.is_floating_point() else scores.masked_fill(~mask, -math.inf)
+        attn_mask.expand(scores.shape)  # only to check that it fits
+        scores = (
+            scores + attn_mask if attn_mask.is_floating_point() else scores.masked_fill(~attn_mask, -math.inf)
+        )
     if is_causal:
-        scores = scores.masked_fill(scores.new_ones(scores.shape[-2:]).triu(1).bool(), -math.inf)
-    is_blind = (scores == -math.inf).all(-1, keepdim=True)  # a query with nothing to look at gives zeros
-    weights = scores.masked_fill(is_blind, 0).softmax(-1).masked_fill(is_blind, 0)
+        scores = scores.masked_fill(scores._new(~np.tri(*scores.shape[-2:], dtype=np.bool_)), -math.inf)
+    weights = softmax_or_zeros(scores)  # a query with nothing to look at gives zeros
     result = (dropout(weights, dropout_p) @ value).to(kind)
     name = "ScaledDotProductFlashAttentionForCpuBackward0"
     return named(name, result, query, key, value) if is_fused else result

@@ -14,12 +14,15 @@ from tinytorch.core import dtypes
 from tinytorch.core.arrays import Array, quietly
 from tinytorch.core.shapes import Shape
 from tinytorch.graph.node import named, record
-from tinytorch.nn.functional import _kernels
 from tinytorch.nn.functional._checks import check_alike
+from tinytorch.nn.functional._kernels import losses as _kernels
 from tinytorch.nn.functional._reduction import Legacy, read_reduction
 from tinytorch.operations._fused import fused
-from tinytorch.operations._signature import check_floating, op
+from tinytorch.operations._signature import check_floating, op, unchecked
+from tinytorch.operations.statistics import log_softmax
 from tinytorch.tensors import Tensor
+
+_log_softmax = unchecked(log_softmax)
 
 
 @op
@@ -46,7 +49,7 @@ def cross_entropy(
         if ignore_index >= 0:
             raise RuntimeError("ignore_index is not supported for floating point target.")
         return _against_probabilities(input, target, weight, dim, reduction, label_smoothing)
-    log_chances = input.log_softmax(dim)
+    log_chances = _log_softmax(input, dim)
     loss = _against_classes(log_chances, target, weight, ignore_index, reduction)
     if label_smoothing <= 0:
         return loss
@@ -157,7 +160,7 @@ def _check_target(input: Tensor, target: Tensor) -> None:
 
 def _pick(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int, reduction: str) -> Tensor:
     """From each row of `input`, minus the entry of its class."""
-    shape, kind, classes = input._array.shape, input._array.dtype, target._array.astype(np.int64)
+    shape, kind, classes = input._array.shape, input._array.dtype, target._array.astype(np.int64, copy=False)
     rows = np.arange(len(classes))
     if 0 <= ignore_index < shape[1] or _any_outside(classes, shape[1]):
         rows = rows[classes != ignore_index]
@@ -172,17 +175,17 @@ def _pick(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: in
     factors = kind.type(-1) if weight is None else -weight._array[classes]
     total = 1 if reduction != "mean" else len(rows) if weight is None else -factors.sum(dtype=np.float64)
 
-    def kernel(x: Array) -> Array:
-        picked: Array = x[rows, classes] * factors
+    def kernel(x: Array) -> tuple[Array, Array]:
+        picked, slopes = x[rows, classes] * factors, np.asarray(factors / np.float64(total), kind)
         if reduction != "none":
-            return np.asarray(np.add.reduce(picked, dtype=np.float64) / total, kind)
+            return np.asarray(np.add.reduce(picked, 0, np.float64) / total, kind), slopes
         losses = np.zeros(len(x), kind)
         losses[rows] = picked
-        return losses
+        return losses, slopes
 
-    result = input._new(quietly(kernel, input._array))
+    values, slopes = quietly(kernel, input._array)
+    result = input._new(values)
     if node := record("NllLossBackward0", result, input):
-        slopes = quietly(lambda: np.asarray(factors / np.float64(total), kind))
         node.derivative(input, lambda grad, _: _at_picks(grad, slopes, rows, classes, shape), target)
     return result
 

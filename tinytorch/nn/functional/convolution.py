@@ -13,8 +13,10 @@ from tinytorch.core.shapes import Dims, Shape
 from tinytorch.core.source import warn
 from tinytorch.graph.node import record
 from tinytorch.nn.functional._checks import check_alike, per_dimension
+from tinytorch.nn.functional._kernels import convolution as _kernels
 from tinytorch.nn.functional._windows import Windows
 from tinytorch.nn.functional.padding import pad
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import op
 from tinytorch.tensors import Tensor
 
@@ -144,16 +146,19 @@ def _convolution(
     return result
 
 
+@fused(_kernels.gather)
 def _gather(images: Tensor, weight: Tensor, windows: Windows) -> Tensor:
     product = _grouped(weight, windows).bmm(windows.columns(images))
     result = product.view(len(weight), *windows.counts, len(images))
     return result.permute(-1, *range(result.ndim - 1)).contiguous()
 
 
+@fused(_kernels.spread)
 def _spread(places: Tensor, weight: Tensor, windows: Windows) -> Tensor:
     return windows.add_up(_grouped(weight, windows).mT.bmm(_batch_last(places, windows)))
 
 
+@fused(_kernels.correlate)
 def _correlate(images: Tensor, places: Tensor, windows: Windows) -> Tensor:
     product = _batch_last(places, windows).bmm(windows.columns(images).mT)
     return product.view(places.size(1), -1, *windows.kernel)

@@ -6,7 +6,7 @@ import math
 
 from tinytorch.core.arrays import LARGE, check_allocation, quietly
 from tinytorch.graph.node import record
-from tinytorch.nn.functional import _kernels
+from tinytorch.nn.functional._kernels import dense as _kernels
 from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import op
 from tinytorch.operations.matmul import inner_sizes_differ, product

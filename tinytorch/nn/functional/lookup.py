@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import check_allocation
+from tinytorch.core.arrays import allocate, check_allocation
 from tinytorch.graph.node import record
 from tinytorch.graph.writes import keep
 from tinytorch.operations._signature import op
+from tinytorch.operations.indexing import added_at
 from tinytorch.tensors import Tensor
 
 
@@ -47,13 +48,15 @@ def embedding(
 
     def derivative(grad: Tensor, input: Tensor) -> Tensor:
         rows = input.flatten()
-        grad = keep(grad.reshape(len(rows), shape[1]), rows._array[:, None] != skipped)
+        grad = grad.reshape(len(rows), shape[1])
+        if skipped is not None:
+            grad = keep(grad, rows._array[:, None] != skipped)
         if scale_grad_by_freq:
             grad = grad / rows.bincount()[rows, None]
-        return grad.new_zeros(shape).index_add(0, rows, grad)
+        return added_at(grad, shape, rows)
 
     check_allocation((*input.shape, shape[1]), weight.itemsize)
-    result = weight._new(np.take(weight._array, input._array, 0))
+    result = weight._new(weight._array.take(input._array.astype(np.intp, copy=False), 0))
     if node := record("EmbeddingBackward0", result, weight):
         node.derivative(weight, derivative, input)
     return result
@@ -75,13 +78,16 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
     """
     if tensor.dtype is not dtypes.int64:
         raise RuntimeError("one_hot is only applicable to index tensor of type LongTensor. Use .long().")
-    if tensor._array.min(initial=0) < 0:
+    classes = tensor._array.ravel()
+    if classes.size and classes[classes.argmin()] < 0:
         raise RuntimeError("Class values must be non-negative.")
-    needed = int(tensor._array.max(initial=-1)) + 1
+    needed = int(classes[classes.argmax()]) + 1 if classes.size else 0
     if not needed and num_classes <= 0:
         raise RuntimeError("Can not infer total number of classes from empty tensor. Give num_classes.")
     if num_classes != -1 and num_classes < needed:
         raise RuntimeError(
             f"Class values must be smaller than num_classes, {num_classes}, but one is {needed - 1}."
         )
-    return tensor.new_zeros((*tensor.shape, max(num_classes, needed))).scatter_(-1, tensor.unsqueeze(-1), 1)
+    result = allocate((*tensor._array.shape, max(num_classes, needed)), classes.dtype)
+    result.reshape(-1, result.shape[-1])[np.arange(len(classes)), classes] = 1
+    return tensor._new(result)

@@ -8,13 +8,53 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tinytorch.core import dtypes
-from tinytorch.core.shapes import Dims
+from tinytorch.core.arrays import Array, quietly
+from tinytorch.core.shapes import Dims, Shape
 from tinytorch.graph.node import named
 from tinytorch.nn.functional._checks import check_alike
+from tinytorch.nn.functional._kernels import normalization as _kernels
+from tinytorch.operations._fused import fused_op
 from tinytorch.operations._signature import check_floating, op
 from tinytorch.tensors import Tensor, broadcast_tensors
+
+
+class _Plan(NamedTuple):
+    """All that tells the kinds apart."""
+
+    shape: Shape  # the input is seen in this shape,
+    dims: Shape  # measured along these dimensions,
+    scale_shape: Shape  # and meets a weight and a bias of this shape
+    eps: float
+    report: list[Array] | None = None  # is filled with the mean and the variance
+
+
+@fused_op("NormalizationBackward0", _kernels.standardized, unsaved=2)
+def _standardized(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    mean: Tensor | None,
+    variance: Tensor | None,
+    plan: _Plan,
+) -> Tensor:
+    """(x - mean) / √(variance + eps) * weight + bias. What is not given of mean and variance is measured."""
+    x = input.contiguous().view(plan.shape)
+    mean = x.mean(plan.dims, keepdim=True) if mean is None else mean.reshape(plan.scale_shape)
+    if variance is None:
+        variance = (x - mean).square().mean(plan.dims, keepdim=True)
+    else:
+        variance = variance.reshape(plan.scale_shape)
+    if plan.report is not None:
+        plan.report[:] = mean._array, variance._array
+    x = (x - mean) * (variance + plan.eps).rsqrt()
+    if weight is not None:
+        x = x * weight.reshape(plan.scale_shape)
+    if bias is not None:
+        x = x + bias.reshape(plan.scale_shape)
+    return x.view(input.shape).clone()
 
 
 @op
@@ -29,8 +69,8 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Training measures the batch, and moves the running averages towards it. Evaluation uses those."""
-    channels = input.size(1)
-    count = len(input) * math.prod(input.shape[2:])
+    channels, places = input.size(1), math.prod(input._array.shape[2:])
+    count = len(input) * places
     if training:
         _check_several(count, input)
     if eps < 0 or (training and eps == 0):
@@ -45,19 +85,21 @@ def batch_norm(
     if (running_mean is None) != (running_var is None):
         raise ValueError("running_mean and running_var must either both be None or neither be None.")
     values = _widened("batch_norm", input, *per_channel.values())
-    shape = (channels, *[1] * (input.ndim - 2))
+    measured: list[Array] = []
+    if places == 1:
+        plan = _Plan((count, channels), (0,), (1, channels), eps, measured)
+    else:
+        plan = _Plan((len(input), channels, places), (0, 2), (1, channels, 1), eps, measured)
     if training:
-        mean, centred, variance = _measured(values, (0, *range(2, input.ndim)))
+        result = _standardized(values, weight, bias, None, None, plan)
         if running_mean is not None and running_var is not None and count:
-            _move_towards(running_mean, mean, momentum)
-            _move_towards(running_var, variance.detach() * (count / (count - 1)), momentum)
+            quietly(_move_towards, running_mean._array, measured[0], 1, momentum)
+            quietly(_move_towards, running_var._array, measured[1], count / (count - 1), momentum)
     elif running_mean is None or running_var is None:
         raise RuntimeError("running_mean must be defined in evaluation mode. Pass it, or training=True.")
     else:
-        centred, variance = values - running_mean.reshape(shape), running_var.reshape(shape)
-    standard = centred * (variance + eps).rsqrt()
-    result = _rescaled(standard, weight, bias, shape).to(input.dtype)
-    return named("NativeBatchNormBackward0", result, input, weight, bias)
+        result = _standardized(values, weight, bias, running_mean.detach(), running_var.detach(), plan)
+    return named("NativeBatchNormBackward0", _narrowed(result, input), input, weight, bias)
 
 
 @op
@@ -81,10 +123,10 @@ def layer_norm(
             f"but got input of size{list(input.shape)}."
         )
     _check_scale(shape, weight, bias)
-    _, centred, variance = _measured(_widened("layer_norm", input, weight, bias), range(-len(shape), 0))
-    standard = centred * (variance + eps).rsqrt()
-    result = _rescaled(standard, weight, bias, shape).to(input.dtype)
-    return named("NativeLayerNormBackward0", result, input, weight, bias)
+    values, features = _widened("layer_norm", input, weight, bias), math.prod(shape)
+    plan = _Plan((math.prod(input._array.shape[: -len(shape)]), features), (1,), (1, features), eps)
+    result = _standardized(values, weight, bias, None, None, plan)
+    return named("NativeLayerNormBackward0", _narrowed(result, input), input, weight, bias)
 
 
 @op
@@ -104,13 +146,10 @@ def group_norm(
     _check_several(input.numel() // num_groups, input)
     _check_scale(input.shape[1:2], weight, bias)
     values = _widened("group_norm", input, weight, bias)
-    _, centred, variance = _measured(
-        values.view(len(input), num_groups, input.shape[1:].numel() // num_groups), [2]
-    )
-    standard = (centred * (variance + eps).rsqrt()).view(input.shape).clone()
-    shape = (input.size(1), *[1] * (input.ndim - 2))
-    result = _rescaled(standard, weight, bias, shape).to(input.dtype)
-    return named("NativeGroupNormBackward0", result, input, weight, bias)
+    groups = (num_groups, input.size(1) // num_groups)
+    plan = _Plan((len(input), *groups, math.prod(input.shape[2:])), (2, 3), (1, *groups, 1), eps)
+    result = _standardized(values, weight, bias, None, None, plan)
+    return named("NativeGroupNormBackward0", _narrowed(result, input), input, weight, bias)
 
 
 @op
@@ -135,9 +174,9 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
 
 
 def _widened(name: str, input: Tensor, *others: Tensor | None) -> Tensor:
-    """The input, checked and contiguous. Halves are measured in float32, where squares do not overflow."""
+    """The input, checked. Halves are measured in float32, where squares do not overflow."""
     if input.dtype is dtypes.float16:
-        return input.float().contiguous()
+        return input.float()
     if any(other is not None and other.dtype is not input.dtype for other in others):
         raise RuntimeError(
             f"mixed dtype (CPU): all inputs must share same datatype, but the input is {input.dtype} and the "
@@ -145,23 +184,16 @@ def _widened(name: str, input: Tensor, *others: Tensor | None) -> Tensor:
         )
     check_alike(input, *others)
     check_floating(name, input)
-    return input.contiguous()
+    return input
 
 
-def _measured(values: Tensor, dims: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-    mean = values.mean(tuple(dims), keepdim=True)
-    centred = values - mean
-    return mean, centred, centred.square().mean(tuple(dims), keepdim=True)
+def _narrowed(result: Tensor, input: Tensor) -> Tensor:
+    return result.half() if input._array.itemsize == 2 else result
 
 
-def _rescaled(values: Tensor, weight: Tensor | None, bias: Tensor | None, shape: Sequence[int]) -> Tensor:
-    if weight is not None:
-        values = values * weight.reshape(shape)
-    return values if bias is None else values + bias.reshape(shape)
-
-
-def _move_towards(average: Tensor, latest: Tensor, momentum: float) -> None:
-    average.data.mul_(1 - momentum).add_(latest.detach().view(average.shape), alpha=momentum)
+def _move_towards(average: Array, latest: Array, correction: float, momentum: float) -> None:
+    average *= 1 - momentum
+    average += latest.reshape(average.shape) * correction * momentum
 
 
 def _check_several(count: int, input: Tensor) -> None:

@@ -142,7 +142,7 @@ def _largest(name: str, input: Tensor, table: Table, return_indices: bool) -> An
         raise NotImplementedError("With this dilation and padding, a window covers no pixel at all.")
     pixels, shape = table.pixels, input._array.shape
     area = shape[-2] * shape[-1]
-    values = input._array.reshape(*shape[:-2], area).take(pixels, -1)
+    values = input._array.reshape(*shape[:-2], area).take(pixels.astype(np.intp, copy=False), -1)
     result = input._new(quietly(values.max, -3))
     node = record(name, result, input)
     if node is None and not return_indices:
@@ -175,7 +175,9 @@ def _average(input: Tensor, table: Table, divisor: Any) -> Tensor:
 def _slots(shape: Shape, pixels: Array) -> Array:
     """From a pixel's number within its channel, its number in the whole batch."""
     starts = np.arange(math.prod(shape[:-2])) * (shape[-2] * shape[-1])
-    slots: Array = pixels + starts.reshape(*shape[:-2], *[1] * (pixels.ndim - len(shape) + 2))
+    slots: Array = pixels.astype(np.intp, copy=False) + starts.reshape(
+        *shape[:-2], *[1] * (pixels.ndim - len(shape) + 2)
+    )
     return slots
 
 

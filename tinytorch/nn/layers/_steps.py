@@ -9,9 +9,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 
+from tinytorch.nn import functional as F
 from tinytorch.nn import init
+from tinytorch.nn.layers import _kernels
+from tinytorch.operations._fused import fused_op
 from tinytorch.operations._signature import check_tensors
-from tinytorch.tensors import Tensor
+from tinytorch.tensors import Tensor, cat
 
 State = tuple[Tensor, ...]  # the hidden state, and for an LSTM its memory too
 Step = Callable[[Tensor, Tensor, State], State]
@@ -40,6 +43,32 @@ def lstm_step(from_input: Tensor, from_hidden: Tensor, state: State) -> State:
 
 
 STEPS: dict[str, Step] = {"RNN_TANH": tanh_step, "RNN_RELU": relu_step, "GRU": gru_step, "LSTM": lstm_step}
+
+
+@fused_op("RecurrentLayerBackward0", _kernels.sweep)
+def sweep(
+    data: Tensor,
+    input_matrix: Tensor,
+    hidden_matrix: Tensor,
+    bias_ih: Tensor | None,
+    bias_hh: Tensor | None,
+    projection: Tensor | None,
+    plan: tuple[str, list[int], int],
+    *state: Tensor,
+) -> State:
+    """All the steps of a packed batch. Gives the hidden state after each, and then the last state's parts."""
+    mode, batch_sizes, direction = plan
+    weight_hh, outputs = hidden_matrix.t(), []
+    for from_input in F.linear(data, input_matrix.t(), bias_ih).split(batch_sizes)[::direction]:
+        count = len(from_input)  # the sequences after these are too short to have this step
+        is_partial = count < len(state[0])
+        old = tuple(part[:count] for part in state) if is_partial else state
+        new = STEPS[mode](from_input, F.linear(old[0], weight_hh, bias_hh), old)
+        if projection is not None:
+            new = (F.linear(new[0], projection), new[1])
+        outputs.append(new[0])
+        state = tuple(cat([a, b[count:]]) for a, b in zip(new, state, strict=True)) if is_partial else new
+    return cat(outputs[::direction]), *state
 
 
 def draw_parameters(parameters: Iterable[Tensor], hidden_size: int) -> None:

@@ -16,7 +16,7 @@ from tinytorch.core.source import warn
 from tinytorch.graph.node import named
 from tinytorch.nn import functional as F
 from tinytorch.nn.layers._shared import check_is_tensor, joined, new_parameter, settings
-from tinytorch.nn.layers._steps import STEPS, State, check_width, draw_parameters, read_state
+from tinytorch.nn.layers._steps import State, check_width, draw_parameters, read_state, sweep
 from tinytorch.nn.module import Module
 from tinytorch.nn.utils.rnn import PackedSequence
 from tinytorch.tensors import Tensor, cat, float32, stack
@@ -120,18 +120,10 @@ class _Recurrent(Module):
         """One layer, in one direction."""
         weight_ih, weight_hh = getattr(self, f"weight_ih{suffix}"), getattr(self, f"weight_hh{suffix}")
         bias_ih, bias_hh = getattr(self, f"bias_ih{suffix}", None), getattr(self, f"bias_hh{suffix}", None)
-        direction = -1 if suffix.endswith("reverse") else 1
-        outputs = []
-        for from_input in F.linear(data, weight_ih, bias_ih).split(batch_sizes)[::direction]:
-            count = len(from_input)  # the sequences after these are too short to have this step
-            is_partial = count < len(state[0])
-            old = tuple(part[:count] for part in state) if is_partial else state
-            new = STEPS[self.mode](from_input, F.linear(old[0], weight_hh, bias_hh), old)
-            if self.proj_size:
-                new = (F.linear(new[0], getattr(self, f"weight_hr{suffix}")), new[1])
-            outputs.append(new[0])
-            state = tuple(cat([a, b[count:]]) for a, b in zip(new, state, strict=True)) if is_partial else new
-        return cat(outputs[::direction]), state
+        projection = getattr(self, f"weight_hr{suffix}") if self.proj_size else None
+        plan = (self.mode, batch_sizes, -1 if suffix.endswith("reverse") else 1)
+        output, *end = sweep(data, weight_ih.t(), weight_hh.t(), bias_ih, bias_hh, projection, plan, *state)
+        return output, tuple(end)
 
     def _suffixes(self, layer: int) -> list[str]:
         """How the names of a layer's parameters end, for each direction."""
