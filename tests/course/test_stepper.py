@@ -1,4 +1,5 @@
 import tinytorch as torch
+from tests.support import models
 from tinytorch.course.demos.autograd import stepper
 
 
@@ -21,3 +22,17 @@ def test_opens_at_the_step_that_fails():
     scene = stepper(loss).scene
     assert scene.trouble
     assert "freed" in scene.note
+
+
+def test_a_model_goes_by_layer_or_by_node_and_jumps_to_a_parameter():
+    model, inputs, criterion = models.cnn(torch)
+    demo = stepper(criterion(model(*inputs)))
+    position = demo.controls["turn"]
+    position._menu.label = "model.4.weight"
+    assert "`model.4`" in demo.scene.note
+    position._by.value = "node"
+    assert demo.scene.note.startswith("Every path to `model.4.weight` has arrived")
+    position._sliders["node"].set(1)
+    assert (position._menu.value, demo.scene.picture.alt[:7]) == (None, "Step 1 ")
+    position._by.value = "layer"
+    assert position.value == ("layer", 1, None)

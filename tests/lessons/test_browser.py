@@ -10,7 +10,6 @@ from tests.support.lessons import LESSONS, ROOT, code_cells, each_lesson
 pytestmark = pytest.mark.browser
 
 ROOM = 600  # the height that a window of 1280 × 720 leaves for the notebook
-STEPPER = "tinytorch.course.kit.stepper"
 TALLEST = (
     f"(__import__('sys').path.append({str(ROOT)!r}) or __import__('tests.support.tallest').support.tallest)"
 )
@@ -72,13 +71,4 @@ def visit(open_lesson):
 def test_shows_its_pictures_then_runs_and_its_demos_respond_and_fit(lesson, visit):
     heights = visit(lesson)
     assert min(each["height"] for each in heights) > 0
-    assert [each for each in heights if each["height"] > ROOM and each["made_by"] != STEPPER] == []
-
-
-@pytest.mark.xfail(strict=True, reason="the stepper is taller than the window")
-def test_the_stepper_fits(visit):
-    lessons = [
-        lesson for lesson in LESSONS if any("stepper" in cell.calls("demo") for cell in code_cells(lesson))
-    ]
-    heights = [each["height"] for lesson in lessons for each in visit(lesson) if each["made_by"] == STEPPER]
-    assert max(heights) <= ROOM
+    assert [each for each in heights if each["height"] > ROOM] == []

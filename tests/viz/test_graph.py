@@ -5,7 +5,7 @@ import tinytorch as torch
 from tests.support.graphs import Cube, compute, programs
 from tests.support.pictures import faults_of, texts
 from tinytorch import nn, viz
-from tinytorch.viz._graph import draw_graph
+from tinytorch.viz.parts import draw_graph
 
 
 def leaf(*values):
@@ -112,22 +112,21 @@ def test_refuses_what_is_not_a_tensor(value, says):
         viz.graph(value)
 
 
-def test_a_long_chain_is_abridged_and_owns_up_to_what_is_hidden():
+def test_a_long_chain_is_folded_and_owns_up_to_what_is_stale():
     w = leaf(1.0)
     first = y = w.exp()
-    for _ in range(99_999):
+    for _ in range(9_999):
         y = y + 1
     first.detach().zero_()
     picture = viz.graph(y)
-    assert {"⋯ 99,994 more operations", "1 saved", "stale", "w = 1."} <= set(texts(picture))
-    assert "Not drawn: 99,994 more operations" in picture.alt
+    assert {"× 9,999 times", "1 stale", "w"} <= set(texts(picture))
     assert faults_of(picture) == []
 
 
 def test_a_wide_graph_is_abridged():
     parts = [leaf(1.0, 2.0) for _ in range(5000)]
     picture = viz.graph(torch.cat(parts))
-    assert {"⋯ 4,994 more leaves", "4,994 inputs", "parts[0] = [1., 2.]"} <= set(texts(picture))
+    assert {"5,000 leaves", "5,000 inputs", "parts[0]"} <= set(texts(picture))
     assert faults_of(picture) == []
 
 
@@ -160,5 +159,5 @@ def test_the_graph_of_a_gradient_is_pytorchs_node_for_node(pytorch):
         return [node.name() for node in found]
 
     assert nodes(torch) == nodes(pytorch)
-    with pytest.raises(TypeError, match="import tinytorch as torch"):
-        viz.graph(pytorch.ones(1))
+    with pytest.raises(TypeError, match="share no graph"):
+        viz.graph(pytorch.ones(1), torch.ones(1))

@@ -5,8 +5,8 @@ import tinytorch as torch
 from tests.support.graphs import Cube, compute, programs
 from tests.support.pictures import faults_of, texts
 from tinytorch import nn, viz
-from tinytorch.viz._facts import brief
-from tinytorch.viz._steps import Steps
+from tinytorch.viz._words import in_brief
+from tinytorch.viz.parts import Steps, brief
 
 
 def leaf(*values):
@@ -49,8 +49,8 @@ def test_two_paths_add_up_at_w():
 def test_shows_the_real_rule_and_measures_the_local_derivative(compute, rule, local):
     x = leaf(1.0, 2.0)
     y = compute(x)
-    (delivery,) = viz.steps(y, torch.ones_like(y))._trace.steps[0].deliveries
-    assert (delivery.rule, delivery.local) == (rule, local)
+    (delivery,) = viz.steps(y, torch.ones_like(y))._backward.steps[0].deliveries
+    assert (delivery.rule, in_brief(delivery.local) if delivery.local else "") == (rule, local)
 
 
 def test_says_that_a_broadcast_input_is_summed():
@@ -63,17 +63,16 @@ def test_says_that_a_broadcast_input_is_summed():
 def test_ends_with_the_gradients_that_backward_finds(program):
     variables = compute(program)
     steps = Steps(variables["loss"], None, variables)
-    trace, leaves = steps._trace, variables["leaves"]
-    assert [step.node for step in trace.steps] == trace.graph.order
+    leaves = variables["leaves"]
     assert all(each.grad is None for each in leaves)
     before = [steps[turn] for turn in {0, len(steps) // 2, len(steps) - 1}]
 
     variables["loss"].backward()
     reached = [each for each in leaves if each.grad is not None]
-    assert {id(node.variable) for node in trace.gradients} == set(map(id, reached))
-    for node, gradient in trace.gradients.items():
-        assert torch.equal(gradient, node.variable.grad)
-        assert f".grad {brief(node.variable.grad)}" in texts(steps[steps._turns[node]])
+    assert len(steps._backward.gradients) == len(reached)
+    for each in reached:
+        assert torch.equal(steps.gradient(each), each.grad)
+        assert brief(each.grad) in texts(steps.reaching(each))
     assert [steps[turn] for turn in {0, len(steps) // 2, len(steps) - 1}] == before
     assert [faults_of(picture) for picture in before] == [[]] * len(before)
 
@@ -97,8 +96,8 @@ def test_looking_changes_nothing_even_if_a_hook_draws_random_numbers():
 def test_a_custom_backward_runs_only_once(monkeypatch):
     calls = []
     monkeypatch.setattr(Cube, "backward", lambda ctx, grad: calls.append(grad) or 12 * grad)
-    (delivery,) = viz.steps(2 * Cube.apply(leaf(2.0)))._trace.steps[1].deliveries
-    assert (len(calls), delivery.local, delivery.sent) == (1, "12.", "24.")
+    (delivery,) = viz.steps(2 * Cube.apply(leaf(2.0)))._backward.steps[1].deliveries
+    assert (len(calls), in_brief(delivery.local), in_brief(delivery.sent)) == (1, "12.", "24.")
 
 
 def test_a_freed_graph_is_explained():
@@ -126,7 +125,7 @@ def test_points_out_where_nan_first_appears():
 
 
 @pytest.mark.parametrize("broken", [False, True])
-def test_a_long_pass_is_abridged_but_runs_to_its_end(broken):
+def test_a_long_pass_runs_to_its_end(broken):
     w = leaf(1.0)
     y = w * w
     for _ in range(3000):
@@ -134,9 +133,9 @@ def test_a_long_pass_is_abridged_but_runs_to_its_end(broken):
     if broken:
         w.detach().zero_()
     steps = viz.steps(y)
-    assert len(steps) == 202
+    assert len(steps) == 3003 - broken
     assert ("stale" if broken else ".grad 3002.") in texts(steps[-1])
-    assert [faults_of(steps[turn]) for turn in (0, 7, 200, 201)] == [[]] * 4
+    assert [faults_of(steps[turn]) for turn in (0, 7, 200, -1)] == [[]] * 4
 
 
 def test_every_step_of_a_wide_graph_and_of_a_network_can_be_drawn():

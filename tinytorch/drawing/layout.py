@@ -45,15 +45,23 @@ class _Slot:
     after: list["_Slot"] = field(default_factory=list)
 
 
-def draw_dag(boxes: Mapping[Any, Drawing], links: Sequence[Link], width: float = PAGE_WIDTH) -> Drawing:
-    """From left to right if that fits in `width`, and otherwise whichever way is narrower."""
-    sideways = _draw(boxes, links, downwards=False, room=0)
+def draw_dag(
+    boxes: Mapping[Any, Drawing], links: Sequence[Link], width: float = PAGE_WIDTH, gap: float | None = None
+) -> Drawing:
+    """From left to right if that fits in `width`, and otherwise whichever way is narrower.
+
+    `gap` is half the length of the shortest arrow.
+    """
+    sideways = _draw(boxes, links, downwards=False, room=0, gap=gap or 21)
     if sideways.width <= width:
         return sideways
-    return min(_draw(boxes, links, downwards=True, room=width), sideways, key=lambda drawing: drawing.width)
+    upright = _draw(boxes, links, downwards=True, room=width, gap=gap or 14)
+    return min(upright, sideways, key=lambda drawing: drawing.width)
 
 
-def _draw(boxes: Mapping[Any, Drawing], links: Sequence[Link], downwards: bool, room: float) -> Drawing:
+def _draw(
+    boxes: Mapping[Any, Drawing], links: Sequence[Link], downwards: bool, room: float, gap: float
+) -> Drawing:
     def point(along: float, across: float) -> Point:
         return (across, along) if downwards else (along, across)
 
@@ -80,7 +88,7 @@ def _draw(boxes: Mapping[Any, Drawing], links: Sequence[Link], downwards: bool, 
 
     _untangle(layers)
     _straighten(layers, room)
-    _space_out(layers, gap=14 if downwards else 21)
+    _space_out(layers, gap)
 
     drawing = Drawing()
     for link, route in zip(links, routes, strict=True):

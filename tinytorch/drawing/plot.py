@@ -205,6 +205,24 @@ def heatmap(
     return drawing
 
 
+def thumbnail(values: ArrayLike, width: float, height: float) -> Drawing:
+    """A small `heatmap` in a frame, in which only an exact 0 is blank. Red is nan or inf."""
+    table = np.asarray(values, dtype=float)
+    drawing, shades, is_finite = Drawing(), 8, np.isfinite(table)
+    drawing.rect(0, 0, width, height, fill="paper", radius=0)
+    shares = np.where(is_finite, table, 0) / (np.abs(table[is_finite]).max(initial=0) or 1)
+    levels = np.where(is_finite, np.sign(shares) * np.ceil(np.abs(shares) * shades), shades + 1)
+    across, down = width / max(table.shape[1], 1), height / max(len(table), 1)
+    for level in np.unique(levels[levels != 0]).tolist():
+        boxes = [
+            (j * across, i * down, across + 0.1, down + 0.1) for i, j in np.argwhere(levels == level).tolist()
+        ]
+        colour = "red" if level > shades else "blue" if level > 0 else "orange"
+        drawing.tiles(boxes, shade(colour), min(abs(level) / shades, 1))
+    drawing.rect(0, 0, width, height, stroke="line", radius=0)
+    return drawing
+
+
 def _mark(drawing: Drawing, x: float, y: float, marker: Marker, colour: str, size: float) -> None:
     if marker == "dot":
         drawing.circle(x, y, size, fill=colour, stroke="paper")

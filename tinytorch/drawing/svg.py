@@ -57,6 +57,14 @@ class Drawing:
         paint = self._paint(fill, stroke, weight, dashed, opacity)
         self._add(f"<rect {box}{corners}{paint}/>", [(x + width, y + height)])
 
+    def tiles(
+        self, boxes: Sequence[tuple[float, float, float, float]], fill: str, opacity: float = 1
+    ) -> None:
+        """Many plain boxes, each (x, y, width, height), in far fewer bytes than `rect` would take."""
+        path = "".join(f"M{_px(x)} {_px(y)}h{_px(w)}v{_px(h)}h{_px(-w)}z" for x, y, w, h in boxes)
+        element = f'<path d="{path}" shape-rendering="crispEdges"{self._paint(fill, None, opacity=opacity)}/>'
+        self._add(element, [(x + w, y + h) for x, y, w, h in boxes])
+
     def circle(
         self,
         x: float,

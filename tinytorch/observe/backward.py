@@ -89,7 +89,7 @@ class _Notes:
         waiting = [node for node in reversed(graph.operations) if node not in self.steps]
         last_user = {edge.node: user for user in ran + waiting for edge in user.edges}
         completed: dict[Node | None, list[Node]] = {}
-        for leaf in reversed(graph.leaves):
+        for leaf in graph.leaves:
             completed.setdefault(last_user.get(leaf), []).append(leaf)
         order = [each for node in (None, *ran) for each in (node, *completed.get(node, ())) if each]
         if error and not waiting:  # so it was a leaf's hook
@@ -110,8 +110,9 @@ class _Notes:
     def _deliveries(self, handle: Handle, incoming: Gradients, outgoing: Gradients) -> tuple[Delivery, ...]:
         node = self._survey.nodes[handle]
         slots = [slot for slot, (target, _) in enumerate(self._reader.edges(handle)) if target is not None]
-        explains = 0 < len(slots) <= MOST_EXPLAINED and len(incoming) == 1 and incoming[0] is not None
-        probes = self._probes(handle, incoming[0]) if explains else None
+        came: Tensor = incoming[0]
+        explains = 0 < len(slots) <= MOST_EXPLAINED and len(incoming) == 1 and came is not None
+        probes = self._probes(handle, came) if explains else None
         deliveries = []
         for position, (slot, edge) in enumerate(zip(slots, node.edges, strict=True)):
             if (grad := outgoing[slot]) is None:
@@ -121,6 +122,10 @@ class _Notes:
             local, shape = None, None
             if probes and probes[1][slot] is not None:
                 local, shape = self._local(probes[0], probes[1][slot], probes[2][slot])
+            elif explains and not probes and came.numel() == 1 and sent.size <= _LARGEST_TO_PROBE:
+                factor = came.item()  # a derivative is linear, so no second call is needed
+                local = self._sketch(grad / factor) if factor and math.isfinite(factor) else None
+                shape = sent.shape
             summed_from = shape if shape is not None and math.prod(shape) > sent.size else None
             local = None if summed_from is None and shape != sent.shape and sent.size > 1 else local
             deliveries.append(Delivery(position, edge, sent, before, after, rule, local, summed_from))

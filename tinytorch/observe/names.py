@@ -73,6 +73,9 @@ class Names:
         """The name, or "" if it has none. A parameter's is as in `named_parameters`: model.0.weight."""
         return self._names.get(id(tensor), ("",))[0]
 
+    def named(self) -> list[Tensor]:
+        return [tensor for _, tensor in self._names.values()]
+
     def code_for(self, tensor: Tensor) -> str:
         """The name as Python would have it: model[0].weight."""
         return self._code.get(id(tensor)) or self.of(tensor)

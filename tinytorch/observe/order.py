@@ -28,7 +28,7 @@ def walk(reader: Reader, roots: Iterable[Handle], most: float = MOST_NODES) -> d
             if stack[-1] in ordered:
                 stack.pop()
             elif missing := [each for each in inputs[stack[-1]] if each not in ordered]:
-                stack += sorted(missing, key=lambda node: (not inputs[node], reader.clock(node)))
+                stack += sorted(missing, key=lambda node: (not inputs[node], reader.clock(node)))[::-1]
             else:
                 ordered[stack[-1]] = inputs[stack[-1]]
     return ordered

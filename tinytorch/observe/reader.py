@@ -91,11 +91,13 @@ def reader_for(thing: object) -> Reader | None:
         from tinytorch.observe.pytorch_reader import PyTorchReader
 
         return PyTorchReader(theirs)
-    if _belongs(thing, ours):
-        from tinytorch.observe.tinytorch_reader import TinytorchReader
+    return tinytorch_reader() if _belongs(thing, ours) else None
 
-        return TinytorchReader()
-    return None
+
+def tinytorch_reader() -> Reader:
+    from tinytorch.observe.tinytorch_reader import TinytorchReader
+
+    return TinytorchReader()
 
 
 def _belongs(thing: object, library: Any) -> bool:

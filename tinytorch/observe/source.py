@@ -26,7 +26,12 @@ def callers_arguments(function: str) -> list[str]:
         return []
     if not isinstance(call, ast.Call) or not ast.unparse(call.func).endswith(function):
         return []
-    return [] if any(isinstance(each, ast.Starred) for each in call.args) else [*map(ast.unparse, call.args)]
+    if any(isinstance(each, ast.Starred) for each in call.args):
+        return []
+    is_whole = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)  # so that `.grad` can follow it
+    return [
+        ast.unparse(each) if isinstance(each, is_whole) else f"({ast.unparse(each)})" for each in call.args
+    ]
 
 
 def expression(line: Line | None, whole_line: bool = False) -> str:

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 from tinytorch.drawing.palette import tint
+from tinytorch.drawing.plot import thumbnail
 from tinytorch.drawing.svg import Drawing
-from tinytorch.drawing.text import shorten, text_width
-from tinytorch.viz._facts import Facts, Result
+from tinytorch.drawing.text import number, shorten, text_width
+from tinytorch.observe.records import Node, Result, Saved
+from tinytorch.observe.values import Values
+from tinytorch.viz._words import both_ends, clipped, in_brief, written
 
 STATE_COLOURS = {"live": "green", "freed": "muted", "stale": "red"}
 
@@ -20,6 +23,7 @@ class Row:
     colour: str = "ink"
     bold: bool = False
     state: str = ""  # of a saved value, written at the right
+    heat: Values | None = None  # drawn under the text
 
     @property
     def said(self) -> str:
@@ -35,48 +39,58 @@ class Row:
         state = 16 + 6 + text_width(self.state, 11, bold=True) if self.state else 0
         return text_width(self.text, self.size, mono=True) + state
 
+    @property
+    def height(self) -> float:
+        return _ROW_HEIGHT + (0 if self.heat is None else 16 if len(self.heat.table) == 1 else 36)
 
-def rows_of(facts: Facts, with_grad: bool = True) -> list[Row]:
+
+def is_large(values: Values | None) -> bool:
+    """Whether it takes a heat map to show them."""
+    return values is not None and values.size > 1 and not written(values)
+
+
+def rows_of(node: Node, with_grad: bool = True, given: frozenset[str] = frozenset()) -> list[Row]:
     """The result, the code that made it, the node's name, the `.grad`, and what was saved."""
-    several = len(facts.results) > 1
+    several = len(node.results) > 1
+    asked = {at for at, result in enumerate(node.results) if result.name in given}
+    shown = sorted(
+        asked
+        | set(
+            [at for at in range(len(node.results)) if at not in asked][: max(0, _MOST_RESULTS - len(asked))]
+        )
+    )
     rows = []
-    for output, result in enumerate(facts.results[:_MOST_RESULTS]):
-        rows += _result_rows(result, f"[{output}] " if several else "", with_grad)
-    rows += _more(len(facts.results) - _MOST_RESULTS, "results")
+    for output in shown:
+        rows += _result_rows(node.results[output], f"[{output}] " if several else "", with_grad)
+    rows += _more(len(node.results) - len(shown), "results")
     grads = [row for row in rows if row.colour == "orange" and not several]
     rows = [row for row in rows if row not in grads]
-    rows += [Row(both_ends(facts.code, _LONGEST_ROW - 4))] if facts.code else []
-    rows += [Row(shorten(facts.operation), "blue" if facts.is_leaf else "purple"), *grads]
-    worst_first = sorted(facts.saved, key=lambda kept: kept.state != "stale")
-    for kept in facts.saved if len(facts.saved) <= _MOST_SAVED else worst_first[:_MOST_SAVED]:
-        name = _ending(kept.name, _LONGEST_ROW - 10)
-        with_value = f"{name} = {kept.value}"
-        fits = kept.value and len(with_value) <= _LONGEST_ROW - 12
-        rows.append(Row(f"saved {with_value if fits else name}", "muted", state=kept.state))
-    return rows + _more(len(facts.saved) - _MOST_SAVED, "saved")
+    rows += [Row(both_ends(node.code, _LONGEST_ROW - 4))] if node.code else []
+    rows += [Row(both_ends(node.label, 32), "blue" if node.is_leaf else "purple"), *grads]
+    worst_first = sorted(node.saved, key=lambda saved: saved.state != "stale")
+    for saved in node.saved if len(node.saved) <= _MOST_SAVED else worst_first[:_MOST_SAVED]:
+        name, value = clipped(saved_name(saved), _LONGEST_ROW - 10), written(saved.values)
+        fits = value and len(f"{name} = {value}") <= _LONGEST_ROW - 12
+        rows.append(Row(f"saved {name} = {value}" if fits else f"saved {name}", "muted", state=saved.state))
+    return rows + _more(len(node.saved) - _MOST_SAVED, "saved")
+
+
+def saved_name(saved: Saved) -> str:
+    return saved.name if saved.number is None else number(saved.number)
 
 
 def _result_rows(result: Result, prefix: str, with_grad: bool) -> list[Row]:
-    name = prefix + _ending(result.name, _LONGEST_ROW - 4)
-    joined = f"{name} = {result.value}" if result.name else name + result.value
+    name, value = prefix + clipped(result.name, _LONGEST_ROW), written(result.values)
+    joined = f"{name} = {value}" if result.name else name + value
     shape = shorten(f"shape {result.shape}", _LONGEST_ROW) if result.shape else ""
-    if result.value and len(joined) <= _LONGEST_ROW - 6:
+    if value and len(joined) <= _LONGEST_ROW - 6:
         rows = [Row(joined, bold=True)]
     else:
-        rows = [Row(name.strip(), bold=True), Row(result.value or shape, "ink" if result.value else "muted")]
-    if with_grad and result.grad is not None:
-        rows.append(Row(f".grad {result.grad}", "orange"))
+        rows = [Row(name.strip(), bold=True), Row(value or shape, "ink" if value else "muted")]
+    if with_grad and result.keeps_grad:
+        heat = result.grad if is_large(result.grad) else None
+        rows.append(Row(f".grad {in_brief(result.grad)}", "orange", heat=heat))
     return [row for row in rows if row.text]
-
-
-def _ending(name: str, limit: int) -> str:
-    """A dotted name differs from its fellows at the end, so that is the part to keep."""
-    return shorten(name[::-1], limit)[::-1]
-
-
-def both_ends(code: str, limit: int) -> str:
-    """Code without its middle. The operation itself is at one end, as in `relu(...)` or `(...).sum()`."""
-    return code if len(code) <= limit else f"{code[: limit // 2]}…{code[-((limit - 1) // 2) :]}"
 
 
 def _more(amount: int, what: str) -> list[Row]:
@@ -93,34 +107,42 @@ def card(
 ) -> Drawing:
     """Rows in a box that is tinted with `colour`. An `outline` picks it out with a thick line."""
     width = max(least_width, 56, *(row.width for row in rows)) + 2 * _PADDING
-    height = len(rows) * _ROW_HEIGHT + 12
+    height = sum(row.height for row in rows) + 12
     drawing = Drawing()
     fill, weight = "paper" if dashed else tint(colour), 3 if outline else 1
     drawing.rect(
         0, 0, width, height, fill=fill, stroke=outline or colour, weight=weight, dashed=dashed, radius=7
     )
-    for position, row in enumerate(rows):
-        y = 6 + (position + 0.5) * _ROW_HEIGHT
+    y = 6 + _ROW_HEIGHT / 2
+    for row in rows:
         drawing.text(_PADDING, y, row.text, row.colour, size=row.size, mono=True, bold=row.bold)
         if row.state:
-            ink = STATE_COLOURS[row.state]
-            x = width - _PADDING
-            x -= drawing.text(x, y, row.state, ink, size=11, align="end", bold=True)
-            _draw_marker(drawing, x - 8, y, row.state)
+            draw_state(drawing, width - _PADDING, y, row.state)
+        if row.heat is not None:
+            heat = thumbnail(row.heat.table, width - 2 * _PADDING, row.height - _ROW_HEIGHT - 4)
+            drawing.place(heat, _PADDING, y + 10)
+        y += row.height
     return drawing
 
 
-def _draw_marker(drawing: Drawing, x: float, y: float, state: str) -> None:
+def draw_state(drawing: Drawing, right: float, y: float, state: str, amount: str = "") -> float:
+    """A marker and a word that end at `right`. Returns where they begin."""
     colour = STATE_COLOURS[state]
+    x = (
+        right
+        - drawing.text(right, y, f"{amount} {state}".strip(), colour, size=11, align="end", bold=True)
+        - 8
+    )
     if state == "stale":
         for side in (-3.5, 3.5):
             drawing.line([(x - 3.5, y - side), (x + 3.5, y + side)], colour, weight=2)
     else:
         drawing.circle(x, y, 3.5, fill=colour if state == "live" else None, stroke=colour)
+    return x - 4
 
 
-def colour_of(facts: Facts) -> str:
-    return "blue" if facts.is_leaf else "red" if any(k.state == "stale" for k in facts.saved) else "muted"
+def colour_of(node: Node) -> str:
+    return "blue" if node.is_leaf else "red" if any(each.state == "stale" for each in node.saved) else "muted"
 
 
 def tag(text: str, colour: str = "muted", *, hidden: bool = False) -> Drawing:

@@ -13,7 +13,7 @@ from tinytorch.drawing.palette import SERIES
 from tinytorch.drawing.picture import Picture
 from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, flow, label
 from tinytorch.drawing.text import count, listing, number, shorten, text_width
-from tinytorch.tensors import Tensor
+from tinytorch.observe.reader import Tensor
 from tinytorch.viz._values import Drawable, as_tensor, reader, sparse_parts, with_names
 
 _MOST_SLOTS = 18
@@ -34,7 +34,8 @@ def memory(*tensors: Drawable, **named: Drawable) -> Picture:
 
 def slot_of(tensor: Tensor, index: Sequence[int]) -> int:
     """Where an element lies in the tensor's storage."""
-    return tensor.storage_offset() + sum(i * stride for i, stride in zip(index, tensor.stride(), strict=True))
+    steps = (i * stride for i, stride in zip(index, tensor.stride(), strict=True))
+    return int(tensor.storage_offset() + sum(steps))
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class _Tenant:
         return [f"shape {shape}", f"stride {stride}", f"offset {self.tensor.storage_offset()}"]
 
     def address(self, index: Sequence[int]) -> int:
-        return self.storage.start + slot_of(self.tensor, index) * self.tensor.element_size()
+        return self.storage.start + slot_of(self.tensor, index) * int(self.tensor.element_size())
 
     def index_text(self, address: int) -> str:
         """Which element lies at `address`: '' for none, and ':' along a dimension that repeats it."""
@@ -93,7 +94,7 @@ class _Block:
     def __init__(self, tenants: list[_Tenant]) -> None:
         self.tenants = tenants
         self.start = min(tenant.storage.start for tenant in tenants)
-        self.unit = min(tenant.tensor.element_size() for tenant in tenants)
+        self.unit: int = min(tenant.tensor.element_size() for tenant in tenants)
         self.slots = (max(tenant.storage.stop for tenant in tenants) - self.start) // self.unit
 
     def slot(self, address: int) -> int:

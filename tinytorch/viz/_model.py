@@ -231,13 +231,12 @@ class _Table:
     def _draw_histogram(self, spread: Spread, top: float) -> None:
         left, base, y = self._histogram, top + self._height - 3, top + self._height / 2
         across, most = _HISTOGRAM / len(spread.counts), max(spread.counts)
-        for at, amount in enumerate(spread.counts):
-            if amount:
-                share = math.sqrt(amount / most)  # or a ReLU's zeros would dwarf all else
-                height = max((self._height - 6) * share, 1)
-                self.drawing.rect(
-                    left + at * across, base - height, across, height, fill=shade("blue"), radius=0
-                )
+        # The square root, or a ReLU's zeros would dwarf all else.
+        heights = [
+            amount and max((self._height - 6) * math.sqrt(amount / most), 1) for amount in spread.counts
+        ]
+        bars = [(left + at * across, base - each, across, each) for at, each in enumerate(heights) if each]
+        self.drawing.tiles(bars, shade("blue"))
         self.drawing.text(left - 5, y, figure(spread.low), "muted", size=10, align="end")
         self.drawing.text(left + _HISTOGRAM + 5, y, figure(spread.high), "muted", size=10)
 

@@ -1,120 +1,111 @@
-"""One step of the backward pass in words, and as a table of what was multiplied and added."""
+"""One step of the backward pass in words. Code is between backticks."""
 
-from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, label, row
-from tinytorch.drawing.text import count, listing, shorten
-from tinytorch.viz._cards import both_ends
-from tinytorch.viz._trace import MOST_EXPLAINED, Delivery, Step, Trace
+from collections.abc import Sequence
 
-Table = dict[str, list[str]]  # a heading, and the entries under it
-
-_COLOURS = {"sent": "orange", "arrived there": "orange", ".grad after": "orange", "the node's rule": "purple"}
-
-
-def heading(trace: Trace, step: Step) -> str:
-    facts = trace.facts[step.node]
-    if facts.is_leaf:
-        return f"the leaf {shorten(facts.results[0].name, 40)}".strip()
-    return f"{shorten(facts.operation)}, the node of {both_ends(facts.title(), 32)}"
+from tinytorch.drawing.text import count, listing
+from tinytorch.observe.backward import MOST_EXPLAINED
+from tinytorch.observe.records import Delivery, Node, Step
+from tinytorch.observe.values import Values
+from tinytorch.viz._cards import is_large, saved_name
+from tinytorch.viz._folds import Fold, Folds
+from tinytorch.viz._labels import count_of, kind_of, node_title, short_name, times_of, title_of
+from tinytorch.viz._words import both_ends, clipped, figure, in_brief
 
 
-def amount(value: str) -> str:
+def amount(values: Values | None) -> str:
     """A value within a sentence, where a point would look like a full stop."""
-    return f"`{value.removesuffix('.')}`"
+    return f"`{in_brief(values).removesuffix('.')}`"
 
 
-def sentence(trace: Trace, step: Step) -> str:
-    """What happened, with code between backticks."""
-    facts = trace.facts[step.node]
-    subject = f"`{both_ends(facts.title(), 40)}`"
+def receiver(delivery: Delivery, limit: int = 28) -> str:
+    return node_title(*delivery.edge, limit=limit)
+
+
+def _has_a_title(node: Node) -> bool:
+    return bool(node.results[0].name or node.code)
+
+
+def node_heading(folds: Folds, node: Node) -> str:
+    if node.is_leaf:
+        return f"the leaf {clipped(node.results[0].name, 56)}".strip()
+    label = both_ends(node.label, 32)
+    if owner := folds.owners[folds.place[node]]:
+        return f"{label}, with the parameters of {clipped('.'.join(owner), 32)}"
+    return f"{label}, the node of {node_title(node, limit=32)}" if _has_a_title(node) else label
+
+
+def node_sentence(step: Step) -> str:
+    node = step.node
+    subject = f"`{node_title(node)}`"
     if step.error:
-        return f"Backward stops at {subject}. {_why_it_stops(trace, step)}"
+        return f"Backward stops at {subject}. {_why_it_stops(node)}"
     if not step.incoming:
         return f"No gradient reaches {subject}, so there is nothing to do."
     hook = "A hook has seen the gradient first, and may have changed it. " if step.hooked else ""
-    if facts.is_leaf:
-        if step.node not in trace.new_grads:
-            return f"{subject} no longer requires grad, so its `.grad` is left alone."
-        old, new = facts.results[0].grad, amount(trace.new_grads[step.node])
-        ending = f"`.grad` becomes {new}" if old == "None" else f"it is added to `.grad`, making {new}"
-        total = f"Every path to {subject} has arrived, with {amount(step.incoming)} in all."
-        return f"{hook}{total} It is a leaf, so {ending}."
+    if node.is_leaf:
+        return hook + _at_a_leaf(step, subject)
 
-    shown = step.deliveries[:MOST_EXPLAINED]
-    gifts = [f"{amount(each.sent)} to `{_receiver(trace, each)}`" for each in shown]
-    gifts += [count(step.fan_out - len(shown), "more gradient")] if step.fan_out > len(shown) else []
-    sends = listing(gifts) or "nothing"
-    text = f"{hook}The gradient of {subject} is {amount(step.incoming)}, and its node sends {sends}."
+    shown, actor = step.deliveries[:MOST_EXPLAINED], f"`{both_ends(node.label, 32)}`"
+    more = [f"{len(step.deliveries) - len(shown):,} more"] if len(step.deliveries) > len(shown) else []
+    if len(step.incoming) > 1 or any(map(is_large, (*step.incoming, *(each.sent for each in shown)))):
+        gets = f"a gradient of norm {figure(step.incoming[0].norm)}"
+        gets = gets if len(step.incoming) == 1 else count(len(step.incoming), "gradient")
+        names = [f"`{receiver(each)}`" for each in shown] + more
+        sends = f"{'one' if len(names) == 1 else 'one each'} to {listing(names)}" if names else "nothing"
+        text = f"{actor} gets {gets}, and sends {sends}."
+    else:
+        gifts = [f"{amount(each.sent)} to `{receiver(each, 24)}`" for each in shown]
+        sends = listing(gifts + more) or "nothing"
+        if _has_a_title(node) and len(node.results) == 1:
+            text = f"The gradient of {subject} is {amount(step.incoming[0])}, and its node sends {sends}."
+        else:
+            text = f"{actor} gets a gradient of {amount(step.incoming[0])}, and sends {sends}."
     if met := next((each for each in shown if each.before), None):
-        text += f" Two paths meet at `{_receiver(trace, met)}`, so their gradients add up."
+        text += f" Two paths meet at `{receiver(met, 24)}`, so their gradients add up."
     if spread := next((each for each in shown if each.summed_from is not None), None):
-        name = _receiver(trace, spread)
-        text += f" `{name}` was broadcast to {spread.summed_from}, so its shares are added up."
-    return text + (" This is where nan or inf first appears." if step.first_nan else "")
+        text += (
+            f" `{receiver(spread, 24)}` was broadcast to {spread.summed_from}, so its shares are added up."
+        )
+    return hook + text + (" This is where nan or inf first appears." if step.makes_nan else "")
 
 
-def _why_it_stops(trace: Trace, step: Step) -> str:
-    states = {kept.state: kept.name for kept in trace.facts[step.node].saved}
+def _at_a_leaf(step: Step, subject: str) -> str:
+    if step.new_grad is None:
+        return f"{subject} no longer requires grad, so its `.grad` is left alone."
+    is_first = step.node.results[0].grad is None
+    if is_large(step.incoming[0]):
+        total = f"Every path to {subject} has arrived, and the sum has norm {figure(step.incoming[0].norm)}."
+        return f"{total} It is a leaf, so that {'becomes its' if is_first else 'is added to its'} `.grad`."
+    new = amount(step.new_grad)
+    ending = f"`.grad` becomes {new}" if is_first else f"it is added to `.grad`, making {new}"
+    total = f"Every path to {subject} has arrived, with {amount(step.incoming[0])} in all."
+    return f"{total} It is a leaf, so {ending}."
+
+
+def _why_it_stops(node: Node) -> str:
+    states = {saved.state: saved_name(saved) for saved in node.saved}
     if "freed" in states:
         return "An earlier backward has freed what this node saved. Run the forward pass again."
     if "stale" in states:
-        return f"The saved `{states['stale']}` is stale: it has been overwritten since the forward pass."
-    return "Its rule raises an error."
+        name = "tensor" if states["stale"] == "a tensor" else f"`{clipped(states['stale'], 32)}`"
+        return f"The saved {name} is stale: it has been overwritten since the forward pass."
+    return "Its rule, or a hook, raises an error."
 
 
-def _receiver(trace: Trace, delivery: Delivery) -> str:
-    return both_ends(trace.facts[delivery.target].title(delivery.output), 24)
+def layer_heading(folds: Folds, layer: Fold) -> str:
+    return f"{title_of(folds, layer)} {times_of(folds, layer)}".strip() + f" ({kind_of(folds, layer)})"
 
 
-def workings(trace: Trace, step: Step) -> Drawing:
-    """The arithmetic of the step, or the error that it raises."""
-    facts = trace.facts[step.node]
-    if step.error:
-        lines = [shorten(line, 200) for line in step.error.splitlines()[:12]]
-        return label("\n".join(lines), "red", size=11.5, mono=True)
-    if facts.is_leaf:
-        old = facts.results[0].grad or "None"
-        new = trace.new_grads.get(step.node, old)
-        return _draw_table(
-            {".grad before": [old], "+ arrived": [step.incoming or "nothing"], ".grad after": [new]}
-        )
-    if not (shown := step.deliveries[:MOST_EXPLAINED]):
-        return label("It sends nothing on.", "muted")
-    has_local = any(each.local for each in shown)
-    is_summed = any(each.summed_from is not None for each in shown)
-    table = {
-        "to": [_receiver(trace, each) for each in shown],
-        "the node's rule": [each.rule for each in shown],
-        "incoming grad": [step.incoming for _ in shown],
-        "× local derivative": [each.local for each in shown] if has_local else [],
-        "then": ["" if each.summed_from is None else "summed" for each in shown] if is_summed else [],
-        "sent": [each.sent for each in shown],
-        "arrived there": [_sum(each) for each in shown],
-    }
-    return _draw_table({title: entries for title, entries in table.items() if any(entries)})
-
-
-def _sum(delivery: Delivery) -> str:
-    whole = f"{delivery.before} + {delivery.sent} = {delivery.after}"
-    return whole if delivery.before and len(whole) <= 28 else delivery.after
-
-
-def _draw_table(table: Table) -> Drawing:
-    """A row for each edge, or a column for each if the rows would be too long."""
-
-    def title(text: str) -> Drawing:
-        return label(text, "muted", size=12)
-
-    def entry(heading: str, text: str, limit: int) -> Drawing:
-        colour = _COLOURS.get(heading, "ink")
-        return label(both_ends(text, limit), colour, size=12, mono=True, bold=colour == "orange")
-
-    columns = [
-        column(title(heading), *(entry(heading, text, 48) for text in entries), gap=2)
-        for heading, entries in table.items()
-    ]
-    if (across := row(*columns, gap=24)).width <= PAGE_WIDTH:
-        return across
-    edges = len(next(iter(table.values())))
-    limit = 80 // edges
-    columns = [column(*(entry(h, table[h][at], limit) for h in table), gap=2) for at in range(edges)]
-    return row(column(*map(title, table), gap=2), *columns, gap=20)
+def layer_sentence(folds: Folds, layer: Fold, steps: Sequence[Step]) -> str:
+    title = title_of(folds, layer)
+    ran = count(sum(not step.node.is_leaf for step in steps), "node")
+    text = f"Backward runs {ran}." if "operations" in title else f"Backward runs the {ran} of `{title}`."
+    if len(steps[0].incoming) == 1:
+        text += f" The first gets a gradient of norm {figure(steps[0].incoming[0].norm)}."
+    if leaves := [step.node for step in steps if step.node.is_leaf and step.incoming]:
+        names = [f"`{clipped(short_name(leaf, '.'.join(layer.path)), 28)}`" for leaf in leaves[:3]]
+        whose = listing(names) if len(leaves) <= 3 else count_of(leaves)
+        text += f" That completes the gradient{'s' * (len(leaves) > 1)} of {whose}."
+    if nan := next((step for step in steps if step.makes_nan), None):
+        text += f" `{nan.node.label}` turns numbers into nan or inf."
+    return text

@@ -1,134 +1,142 @@
-"""Choosing what to draw. A graph of any size becomes a few nodes, and one or two boxes for all the rest."""
+"""Choosing what to draw. A graph of any size becomes a few boxes, which between them hold every node."""
 
-import heapq
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from tinytorch.drawing.svg import Drawing
-from tinytorch.drawing.text import count
-from tinytorch.graph.node import Node
-from tinytorch.viz._cards import Row, card
+import numpy as np
 
-EARLIER, LATER = "earlier", "later"  # in the forward pass
+from tinytorch.observe.records import Node
+from tinytorch.viz._folds import Fold, Folds, group
 
-MOST_SHOWN = 20  # operations, and as many leaves
-# Of a larger graph, how many operations and leaves to try, until the picture fits the page.
-_PARTS = ((6, 6), (5, 3), (3, 2), (2, 1), (1, 1))
+MOST_SHOWN = 20  # operations, and as many leaves, in a graph that is drawn whole
+_MOST_BOXES = 7
+_MOST_SHARED = 3  # boxes for the leaves that several boxes use
 
-
-def backward_order(roots: Sequence[Node]) -> list[Node]:
-    """Every node behind the roots, in the order in which backward would run them."""
-    waiting, unvisited = dict.fromkeys(roots, 0), list(dict.fromkeys(roots))
-    while unvisited:
-        for edge in unvisited.pop().edges:
-            if edge.node is not None:
-                if edge.node not in waiting:
-                    unvisited.append(edge.node)
-                waiting[edge.node] = waiting.get(edge.node, 0) + 1
-    ready = [(node.priority, node) for node in dict.fromkeys(roots) if not waiting[node]]
-    heapq.heapify(ready)
-    order = []
-    while ready:
-        order.append(heapq.heappop(ready)[1])
-        for edge in order[-1].edges:
-            if edge.node is not None:
-                waiting[edge.node] -= 1
-                if not waiting[edge.node]:
-                    heapq.heappush(ready, (edge.node.priority, edge.node))
-    return order
+Leaves = tuple[Node, ...]
+Box = Fold | Leaves
 
 
 @dataclass(frozen=True)
 class Arrow:
-    """From a box to one that used its result. It stands for one edge or, between crowds, for many."""
+    """From a box to one that used its result. It stands for one edge or for many."""
 
-    source: Hashable
-    target: Hashable
-    edges: tuple[tuple[Node, int], ...]  # those that start at a node that is shown, by node and position
+    source: Box
+    target: Fold
+    edges: tuple[tuple[Node, int], ...]  # each by the node that has it, and its position there
 
 
 @dataclass(frozen=True)
 class Outline:
-    nodes: list[Node]  # those that are shown
-    rest: dict[str, list[Row]]  # what to write on the boxes for the others
+    folds: list[Fold]  # in the order of the forward pass
+    inside: dict[Fold, list[Node]]  # the leaves that have no box of their own
+    leaves: dict[Leaves, int]  # those that do, with the number of their uses that have no arrow
     arrows: list[Arrow]
 
-    def rest_cards(self) -> dict[Hashable, Drawing]:
-        return {side: card(rows, dashed=True) for side, rows in self.rest.items()}
 
-    def omissions(self) -> str:
-        return "".join(f" Not drawn: {', '.join(row.said for row in rows)}." for rows in self.rest.values())
+class Outliner:
+    def __init__(self, folds: Folds) -> None:
+        self.folds, place = folds, folds.place
+        self._edges = [(node, at) for node in folds.operations for at in range(len(node.edges))]
+        self._sources = np.array([place.get(node.edges[at].node, -1) for node, at in self._edges], np.intp)
+        self._targets = np.array([place[node] for node, _ in self._edges], np.intp)
 
+    @property
+    def is_small(self) -> bool:
+        return max(len(self.folds.operations), len(self.folds.graph.leaves)) <= MOST_SHOWN
 
-class Graph:
-    """The nodes behind some tensors. It is walked once, so that trying several outlines is cheap."""
+    def every_operation(self, fold: Fold) -> list[Fold]:
+        return [group(at, at + 1) for at in range(fold.start, fold.stop)]
 
-    def __init__(self, roots: Sequence[Node]) -> None:
-        self.order = backward_order(roots)
-        self.operations = [node for node in self.order if not node.leaf]
-        self.leaves: list[Node] = [node for node in self.order if node.leaf]
-        self._users: dict[Node | None, list[int]] = {}  # by their place among the operations, in order
-        self._troubles: list[tuple[int, str]] = []
-        for place, node in enumerate(self.operations):
-            for edge in node.edges:
-                self._users.setdefault(edge.node, []).append(place)
-            for saved in node.saved:
-                if (state := saved.state()) != "live":
-                    self._troubles.append((place, state))
-        self._users.pop(None, None)
+    def in_context(self, shown: Sequence[Fold]) -> list[Fold]:
+        """With one box for all that comes before them, and one for all that comes after."""
+        start, stop, end = shown[0].start, shown[-1].stop, self.folds.root.stop
+        before, after = group(0, start, kind="rest"), group(stop, end, kind="rest")
+        return [each for each in (before, *shown, after) if len(each)]
 
-    def outlines(self, focus: Node | None = None) -> Iterator[Outline]:
-        """Smaller and smaller outlines, each of which shows `focus`."""
-        if max(len(self.operations), len(self.leaves)) <= MOST_SHOWN:
-            yield self._outline(range(len(self.operations)), self.leaves)
-        is_leaf = focus is not None and focus.leaf is not None
-        place = 0 if focus is None else self._users[focus][-1] if is_leaf else self.operations.index(focus)
-        for most_operations, most_leaves in _PARTS:
-            start = place - place % most_operations  # in pages, so that a picture holds still between steps
-            window = range(len(self.operations))[start : start + most_operations]
-            used = [edge.node for at in window for edge in self.operations[at].edges]
-            near: list[Node] = [node for node in used if node and node.leaf]
-            leaves = list(dict.fromkeys(near + self.leaves[-most_leaves:]))[:most_leaves]
-            if focus is not None and is_leaf and focus not in leaves:
-                leaves[-1] = focus
-            yield self._outline(window, leaves)
+    def overview(self, fold: Fold, pinned: Collection[Node] = (), most: int = _MOST_BOXES) -> list[Fold]:
+        """What is in a fold, opened as far as there is room. A pinned node gets to end a box."""
+        folds, view = self.folds, [fold]
+        while len(view) == 1 and (children := folds.children(view[0], most)):
+            view = children
+        if len(view) > 3 and any(2 * len(part) > len(fold) and self._is_a_container(part) for part in view):
+            view = folds.loose_joined(view, fold.path)  # to leave the room to the model
+        for part in (queue := list(view)):  # the list grows as we go, so the outer folds open first
+            if part.kind in ("module", "group") and self._is_a_container(part):
+                room, parts = most + 2 - len(view), folds.parts(part)
+                is_most = 2 * len(part) > len(fold) and room >= 3  # then it opens, even if only into groups
+                if is_most or len(folds.loose_joined(parts, part.path)) <= room:
+                    children, at = folds.children(part, room), view.index(part)
+                    view[at : at + 1] = children
+                    queue += [child for child in children if child.kind == "module"]
+        for node in pinned:
+            view = [each for part in view for each in self._exposing(part, node, most + 3 - len(view))]
+        return view
 
-    def _outline(self, window: range, leaves: Sequence[Node]) -> Outline:
-        shown = dict.fromkeys([*leaves, *reversed(self.operations[window.start : window.stop])])
-        pairs: dict[tuple[Hashable, Hashable], list[tuple[Node, int]]] = {}
-        for node in shown:
-            for position, edge in enumerate(node.edges):
-                if edge.node is not None:
-                    start = edge.node if edge.node in shown else EARLIER
-                    pairs.setdefault((start, node), []).append((node, position))
-            if users := self._users.get(node):
-                if users[0] < window.start:
-                    pairs[node, LATER] = []
-                if users[-1] >= window.stop:
-                    pairs[node, EARLIER] = []
-        later = self.operations[: window.start]
-        if later and self._leads_past(later, shown):
-            pairs[EARLIER, LATER] = []
+    def _is_a_container(self, fold: Fold) -> bool:
+        return self.folds.has_modules_inside(fold) and self.folds.layers(fold) != [fold]
 
+    def _exposing(self, fold: Fold, node: Node, room: int) -> Iterator[Fold]:
+        at = self.folds.place.get(node, -1)
+        if (
+            not fold.start <= at < fold.stop
+            or len(fold) == 1
+            or (at == fold.stop - 1 and len(node.results) == 1)
+        ):
+            yield fold
+        elif len(children := self.folds.children(fold)) <= room:
+            for child in children:
+                yield from self._exposing(child, node, room - len(children) + 1)
+        else:
+            cuts = ((fold.start, at), (at, at + 1), (at + 1, fold.stop))
+            yield from (group(start, stop, fold.path) for start, stop in cuts if start < stop)
+
+    def outline(self, view: list[Fold], pinned: Collection[Node] = (), most_leaves: int = 0) -> Outline:
+        """A leaf goes inside the one box that uses it. Up to `most_leaves` of an operation's stay outside."""
+        stops = [fold.stop for fold in view]
+        sources = np.where(self._sources < 0, -1, np.searchsorted(stops, self._sources, "right"))
+        targets = np.searchsorted(stops, self._targets, "right")
+        pairs: dict[tuple[Box, Fold], list[tuple[Node, int]]] = {}
+        uses: dict[Node, dict[int, list[tuple[Node, int]]]] = {leaf: {} for leaf in self.folds.graph.leaves}
+        crossing = np.flatnonzero(sources != targets)
+        for at, source, target in zip(
+            *(each.tolist() for each in (crossing, sources[crossing], targets[crossing])), strict=True
+        ):
+            node, position = edge = self._edges[at]
+            if source < 0:
+                uses[node.edges[position].node].setdefault(target, []).append(edge)
+            else:
+                pairs.setdefault((view[source], view[target]), []).append(edge)
+
+        inside: dict[Fold, list[Node]] = {fold: [] for fold in view}
+        alike: dict[object, list[Node]] = {}
+        users = {leaf: [at for at in used if view[at].kind != "rest"] for leaf, used in uses.items()}
+        beside = [leaf for leaf in uses if any(view[at].kind == "operation" for at in users[leaf])]
+        alone = set(beside if len(beside) <= most_leaves else ())
+        for leaf, used in uses.items():
+            if leaf in pinned or leaf in alone or not used:
+                alike[leaf] = [leaf]
+            elif not users[leaf] or (len(used) == 1 and not (most_leaves and len(view[users[leaf][0]]) == 1)):
+                inside[view[next(iter(used))]].append(leaf)
+            else:
+                alike.setdefault(tuple(users[leaf]), []).append(leaf)
+        shared = [key for key in alike if isinstance(key, tuple)]
+        for key in shared[1:] if len(shared) > _MOST_SHARED else ():
+            alike[shared[0]] += alike.pop(key)
+
+        boxes: dict[Leaves, int] = {}
+        for box in map(tuple, alike.values()):
+            boxes[box] = 0
+            for leaf in box:
+                for at, edges in uses[leaf].items():
+                    if at in users[leaf] or not users[leaf]:
+                        pairs.setdefault((box, view[at]), []).extend(edges)
+                    else:
+                        boxes[box] += len(edges)
+        order = {fold: at for at, fold in enumerate(view)}
         arrows = []
-        for (source, target), edges in pairs.items():
-            is_few = 1 <= len(edges) <= 2 and source != EARLIER  # `x * x` gets two arrows
-            groups = [[edge] for edge in edges] if is_few else [edges]
-            arrows += [Arrow(source, target, tuple(group)) for group in groups]
-        rest = {
-            EARLIER: self._summary(range(window.stop, len(self.operations)), len(self.leaves) - len(leaves)),
-            LATER: self._summary(range(window.start), 0),
-        }
-        return Outline(list(shown), {side: rows for side, rows in rest.items() if rows}, arrows)
-
-    @staticmethod
-    def _leads_past(later: list[Node], shown: dict[Node, None]) -> bool:
-        known = {None, *later, *shown}
-        return any(edge.node not in known for node in later for edge in node.edges)
-
-    def _summary(self, places: range, leaves: int) -> list[Row]:
-        rows = [Row(f"⋯ {count(len(places), 'more operation')}")] if places else []
-        rows += [Row(f"⋯ {leaves:,} more {'leaf' if leaves == 1 else 'leaves'}")] if leaves else []
-        states = Counter(state for place, state in self._troubles if place in places)
-        return rows + [Row(f"{amount:,} saved", "muted", state=state) for state, amount in states.items()]
+        for (start, end), edges in sorted(pairs.items(), key=lambda each: (order[each[0][1]], each[1][0][1])):
+            is_few = len(edges) == 2 and len(start) == len(end) == 1  # `x * x` gets two arrows
+            arrows += [
+                Arrow(start, end, tuple(each)) for each in ([[e] for e in edges] if is_few else [edges])
+            ]
+        return Outline(view, inside, boxes, arrows)

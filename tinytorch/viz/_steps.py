@@ -1,62 +1,95 @@
 """The backward pass as a series of pictures."""
 
+import bisect
 import operator
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from itertools import accumulate, groupby
+from typing import Any, Literal
 
-from tinytorch.drawing.layout import Link, draw_dag
 from tinytorch.drawing.picture import Picture
-from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, label
+from tinytorch.drawing.svg import Drawing, column, label
 from tinytorch.drawing.text import count, shorten
-from tinytorch.graph.node import Node
-from tinytorch.tensors import Tensor
-from tinytorch.viz._cards import Row, card, colour_of, rows_of, tag
-from tinytorch.viz._graph import ours, plain_link
-from tinytorch.viz._names import callers_variables
-from tinytorch.viz._narration import amount, heading, sentence, workings
-from tinytorch.viz._outline import Arrow, Outline
-from tinytorch.viz._trace import Step, Trace
+from tinytorch.observe.backward import Backward, rehearse
+from tinytorch.observe.reader import Tensor, reader_of
+from tinytorch.observe.records import Node, Step
+from tinytorch.observe.source import callers_variables
+from tinytorch.viz._folds import Fold, Folds
+from tinytorch.viz._narration import amount, layer_heading, layer_sentence, node_heading, node_sentence
+from tinytorch.viz._outline import MOST_SHOWN
+from tinytorch.viz._progress import STRIP_HEIGHT, Progress
+from tinytorch.viz._words import in_brief
+from tinytorch.viz._workings import layer_workings, node_workings
 
-_TALLEST = 740  # the node at work should not be far below the buttons
+By = Literal["node", "layer"]
+
+_TALLEST = 356  # so that it fits in a window together with the stepper's buttons and sentence
+_GAP = 10
 
 
-def steps(tensor: Tensor, gradient: Tensor | None = None) -> "Steps":
-    """Pictures of what `tensor.backward(gradient)` would do: the start, and then one for each node.
+def steps(tensor: Tensor, gradient: Tensor | None = None, *, by: By = "node") -> "Steps":
+    """Pictures of what `tensor.backward(gradient)` would do: the start, and then one for each node or layer.
 
     The real engine runs, but no `.grad` changes and nothing is freed. Your hooks and the `backward` of your
-    own Functions are called once. If backward would fail, the last picture shows where and why. After 200
-    nodes, one last picture stands for all the rest.
+    own Functions are called once. If backward would fail, the last picture shows where and why.
 
     >>> from tinytorch import viz
     >>> w = torch.tensor(3.0, requires_grad=True)
     >>> y = 2 * w
     >>> viz.steps(y)[1]
     <Picture: Step 1 of 2. The gradient of y is 1, and its node sends 2 to w.>
+    >>> viz.steps(y).reaching(w)
+    <Picture: Step 2 of 2. Every path to w has arrived, with 2 in all. It is a leaf, so .grad becomes 2.>
     >>> w.grad is None
     True
     """
-    return Steps(tensor, gradient, callers_variables())
+    return Steps(tensor, gradient, callers_variables(), by)
 
 
 class Steps:
     """What `steps` returns. Index it, or loop over it, to get each `Picture`."""
 
-    def __init__(self, tensor: Tensor, gradient: Tensor | None, variables: Mapping[str, Any]) -> None:
-        trace = self._trace = Trace(ours(tensor), None if gradient is None else ours(gradient), variables)
-        self._fails = bool(trace.steps[-1].error)
-        self._call = f"{trace.name or '(...)'}.backward({'' if gradient is None else 'gradient'})"
-        self._turns = {step.node: turn for turn, step in enumerate(trace.steps, 1) if not step.error}
-        self._sent: dict[tuple[Node, int], tuple[int, str]] = {}  # along each edge: when, and what
-        self._arrivals: dict[Node, list[tuple[int, str]]] = {trace.graph.order[0]: [(0, trace.seed)]}
-        for turn, step in enumerate(trace.steps, 1):
-            for delivery in step.deliveries:
-                self._sent[step.node, delivery.position] = (turn, delivery.sent)
-                self._arrivals.setdefault(delivery.target, []).append((turn, delivery.after))
+    def __init__(
+        self, tensor: Tensor, gradient: Tensor | None, variables: Mapping[str, Any], by: By = "node"
+    ) -> None:
+        _check(by)
+        backward = rehearse(tensor, gradient, variables)
+        folds = Folds(backward.graph)
+        self._name = backward.root.node.results[backward.root.output].name
+        self._call = f"{self._name or '(...)'}.backward({'' if gradient is None else 'gradient'})"
+        self._backward: Backward = backward
+        self._folds, self._progress = folds, Progress(backward, folds)
+        self._divide(by)
+
+    def by(self, by: By) -> "Steps":
+        """The same pass, a "node" or a "layer" at a time."""
+        _check(by)
+        twin = object.__new__(Steps)
+        vars(twin).update(vars(self))
+        vars(twin).pop("_panel_height", None)
+        twin._divide(by)
+        return twin
+
+    def _divide(self, by: By) -> None:
+        steps, folds = self._backward.steps, self._folds
+        self._layers = folds.layers(folds.root) if by == "layer" and folds.operations else None
+        self._places: list[int] = []  # of each step's operation or, for a leaf, of the one that completed it
+        for step in steps:
+            self._places.append(folds.place.get(step.node, self._places[-1] if self._places else 0))
+        sizes = [1] * len(steps)
+        if self._layers:
+            keys = [
+                (self._layer_at(place), bool(step.error))
+                for place, step in zip(self._places, steps, strict=True)
+            ]
+            sizes = [len(list(run)) for _, run in groupby(keys)]
+        self._ends = list(accumulate(sizes, initial=0))  # how many nodes have run after each turn
+
+    def _layer_at(self, place: int) -> int:
+        return bisect.bisect_right(self._layers or [], place, key=lambda fold: fold.start) - 1
 
     def __len__(self) -> int:
-        return 1 + len(self._trace.steps) + (self._trace.unseen > 0 and not self._fails)
+        return len(self._ends)
 
     def __iter__(self) -> Iterator[Picture]:
         return (self[turn] for turn in range(len(self)))
@@ -67,87 +100,123 @@ class Steps:
     def __getitem__(self, turn: int) -> Picture:
         if not -len(self) <= operator.index(turn) < len(self):
             raise IndexError(f"There are steps 0 to {len(self) - 1}, and no step {turn}.")
-        turn %= len(self)
-        step, place = self._step(turn), f"Step {turn} of {len(self) - 1}"
-        words = self._sentence(turn).replace("`", "")
-        title = heading(self._trace, step) if step else "the rest" if turn else "the start"
-        panel = workings(self._trace, step) if step else label(words, "muted", width=560)
-        panel.height = max(panel.height, self._panel_height)  # so that the graph below holds still
-        top = label(f"{place}: {title}", "red" if step and step.error else "ink", size=14, bold=True)
-        return column(column(top, panel, gap=4), self._draw_graph(turn), gap=14).picture(f"{place}. {words}")
+        return self._picture(turn % len(self))
 
-    def _step(self, turn: int) -> Step | None:
-        return self._trace.steps[turn - 1] if 1 <= turn <= len(self._trace.steps) else None
+    def reaching(self, parameter: Tensor | str) -> Picture:
+        """The picture of the step that completes the gradient of a tensor, or of the one with that name."""
+        node = self._node_of(parameter)
+        return self._picture(self._turn_of(node), node)
+
+    def gradient(self, parameter: Tensor | str) -> Tensor | None:
+        """What backward would add to the `.grad` of a leaf."""
+        if not (node := self._node_of(parameter)).is_leaf:
+            raise ValueError("Only the gradients of leaves are kept. For another tensor, use autograd.grad.")
+        found = self._backward.gradients.get(node)
+        return None if found is None else found.clone()
+
+    def _node_of(self, wanted: Tensor | str) -> Node:
+        graph = self._backward.graph
+        if isinstance(wanted, str):
+            named = [
+                (result.name, node) for node in graph.leaves + graph.operations for result in node.results
+            ]
+            found = [node for name, node in named if name and name == wanted]
+            found = found or [node for name, node in named if name.partition(".")[2] == wanted != ""]
+            if len(found) != 1:
+                raise ValueError(
+                    f"{len(found) or 'No'} tensors in this graph are called {wanted!r}. Pass the tensor."
+                )
+            node = found[0]
+        else:
+            reader_of(wanted)
+            if (known := self._backward.find(wanted)) is None:
+                why = "it is not in this graph" if wanted.requires_grad else "it does not require grad"
+                raise ValueError(f"Backward never reaches that tensor: {why}. viz.why_no_grad says more.")
+            node = known
+        if node not in self._progress.ran_at:
+            raise ValueError("Backward fails before it reaches that tensor. The last step, [-1], shows why.")
+        return node
+
+    # For the stepper too
+
+    def _turn_of(self, node: Node) -> int:
+        return self._turn_at(self._progress.ran_at[node])
+
+    def _turn_at(self, time: int) -> int:
+        return bisect.bisect_left(self._ends, time)
+
+    def _reached_leaves(self) -> list[Node]:
+        return [leaf for leaf in self._backward.graph.leaves if leaf in self._progress.ran_at]
+
+    @property
+    def _fails(self) -> bool:
+        return bool(self._backward.steps[-1].error)
+
+    @property
+    def _is_large(self) -> bool:
+        return len(self._backward.steps) > MOST_SHOWN or any(self._folds.owners)
+
+    def _steps_in(self, turn: int) -> list[Step]:
+        return self._backward.steps[self._ends[turn - 1] : self._ends[turn]] if turn else []
+
+    def _layer_of(self, turn: int) -> Fold | None:
+        """None for a step that is about one node."""
+        if not turn or not self._layers or self._steps_in(turn)[0].error:
+            return None
+        return self._layers[self._layer_at(self._places[self._ends[turn] - 1])]
 
     def _is_trouble(self, turn: int) -> bool:
-        step = self._step(turn)
-        return step is not None and (bool(step.error) or step.first_nan)
+        return any(step.error or step.makes_nan for step in self._steps_in(turn))
 
     def _sentence(self, turn: int) -> str:
-        trace = self._trace
-        if step := self._step(turn):
-            return sentence(trace, step)
+        if layer := self._layer_of(turn):
+            return layer_sentence(self._folds, layer, self._steps_in(turn))
         if turn:
-            return f"{count(trace.unseen, 'more node')} ran. The leaves show what they would get."
-        subject = f"`{shorten(trace.name)}`" if trace.name else "the result"
-        why = ", because it changes exactly as fast as itself" if trace.seed == "1." else ""
-        return f"Backward starts at {subject} with a gradient of {amount(trace.seed)}{why}."
+            return node_sentence(self._steps_in(turn)[0])
+        seed, subject = self._backward.seed, f"`{shorten(self._name)}`" if self._name else "the result"
+        why = ", because it changes exactly as fast as itself" if in_brief(seed) == "1." else ""
+        return f"Backward starts at {subject} with a gradient of {amount(seed)}{why}."
+
+    def _picture(self, turn: int, wanted: Node | None = None) -> Picture:
+        steps, layer, place = self._steps_in(turn), self._layer_of(turn), f"Step {turn} of {len(self) - 1}"
+        words = self._sentence(turn).replace("`", "")
+        if layer:
+            title, panel = (
+                layer_heading(self._folds, layer),
+                layer_workings(steps, ".".join(layer.path), wanted),
+            )
+            if wanted and wanted.results[0].name:
+                words += f" The gradient of {wanted.results[0].name} is complete."
+        elif steps:
+            title, panel = node_heading(self._folds, steps[0].node), node_workings(steps[0])
+        else:
+            title, panel = "the start", label(words, "muted", width=560)
+        panel.height = max(panel.height, self._panel_height)  # so that the graph below holds still
+        colour = "red" if steps and steps[0].error else "ink"
+        top = column(label(shorten(f"{place}: {title}", 92), colour, size=14, bold=True), panel, gap=4)
+        return column(top, self._draw_graph(turn, _TALLEST - top.height - _GAP), gap=_GAP).picture(
+            f"{place}. {words}"
+        )
 
     @cached_property
     def _panel_height(self) -> float:
-        tables = [workings(self._trace, step) for step in self._trace.steps[:30] if not step.error]
-        return max([38, *(table.height for table in tables)])
+        if self._layers or len(self._backward.steps) > 2 * MOST_SHOWN:
+            return 82 if self._layers else 96
+        return max([38, *(node_workings(step).height for step in self._backward.steps if not step.error)])
 
-    def _draw_graph(self, turn: int) -> Drawing:
-        step = self._step(turn)
-        if step and step.error and self._trace.unseen:  # so far in that we have no notes of its neighbours
-            return self._card(step.node, turn)
-        for outline in self._trace.graph.outlines(step.node if step else None):
-            drawing = draw_dag(
-                self._boxes(outline, turn), [self._link(each, turn) for each in outline.arrows]
-            )
-            if drawing.width <= PAGE_WIDTH and drawing.height <= _TALLEST:
-                break
-        return drawing
+    def _draw_graph(self, turn: int, height: float) -> Drawing:
+        times = range(self._ends[turn - 1] + 1, self._ends[turn] + 1) if turn else range(1)
+        if not self._layers and (whole := self._progress.whole(times, height)):
+            return whole
+        place = self._places[max(times[-1] - 1, 0)]
+        layers = self._layers if not turn or self._layer_of(turn) else None
+        at = self._layer_at(place) if layers else place
+        near = self._progress.around(layers, at, times, height - STRIP_HEIGHT - _GAP)
+        return column(
+            self._progress.strip(times[-1], place if turn else None), near, gap=_GAP, align="middle"
+        )
 
-    def _boxes(self, outline: Outline, turn: int) -> dict[Hashable, Drawing]:
-        return {**{node: self._card(node, turn) for node in outline.nodes}, **outline.rest_cards()}
 
-    def _card(self, node: Node, turn: int) -> Drawing:
-        facts, step = self._trace.facts[node], self._step(turn)
-        turns = {0, len(self), *(when for when, _ in self._arrivals.get(node, ()))}
-        widest = max(row.width for when in turns for row in self._progress(node, when))
-        outline = None if step is None or step.node is not node else "red" if step.error else "orange"
-        rows = rows_of(facts, with_grad=False) + self._progress(node, turn)
-        return card(rows, colour_of(facts), outline=outline, least_width=widest)
-
-    def _progress(self, node: Node, turn: int) -> list[Row]:
-        """What has arrived at the node by now, and its `.grad` if it keeps one."""
-        trace, results = self._trace, self._trace.facts[node].results
-        is_over = turn > len(trace.steps)
-        has_run = turn >= self._turns.get(node, len(trace.steps) + 1)
-        arrivals = self._arrivals.get(node, [])
-        so_far = [total for when, total in arrivals if when <= turn]
-        is_complete = len(so_far) == len(arrivals) and (node in self._turns or not trace.unseen)
-        if len(results) > 1 or (is_over and node not in self._turns):
-            rows = [Row("has run", "orange") if has_run else Row("waiting", "muted")]
-        elif so_far:
-            rows = [Row(f"{'arrived' if is_complete else 'so far'} {so_far[-1]}", "orange")]
-        else:
-            rows = [Row("waiting", "muted")]
-        if len(results) == 1 and results[0].grad is not None:
-            changed = has_run and node in trace.new_grads
-            grad = trace.new_grads[node] if changed else results[0].grad
-            rows.append(Row(f".grad {grad}", "orange" if changed else "muted"))
-        return rows
-
-    def _link(self, arrow: Arrow, turn: int) -> Link:
-        link = plain_link(arrow, self._trace.facts)
-        if len(arrow.edges) != 1 or arrow.edges[0] not in self._sent:
-            return link
-        when, sent = self._sent[arrow.edges[0]]
-        is_short = len(sent) <= 14 and "…" not in sent
-        note = tag(sent, "orange", hidden=turn < when) if is_short else link.label
-        if turn < when:
-            return replace(link, label=note)
-        return replace(link, label=note, colour="orange", weight=2.5 if turn == when else 1.5, backwards=True)
+def _check(by: str) -> None:
+    if by not in ("node", "layer"):
+        raise ValueError(f'by must be "node" or "layer", not {by!r}.')

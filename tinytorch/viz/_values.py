@@ -11,10 +11,10 @@ from tinytorch.drawing.grid import Cell, Index, grid, titled, unravel
 from tinytorch.drawing.picture import Picture
 from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, flow
 from tinytorch.drawing.text import number, shorten
-from tinytorch.tensors import Tensor, from_numpy
+from tinytorch.observe.reader import Tensor, from_numpy
 
 T = TypeVar("T")
-Drawable = Tensor | np.ndarray[Any, Any]
+Drawable = Any  # a tensor of either engine, or a NumPy array
 
 _MOST_TENSORS = 12
 
@@ -46,8 +46,7 @@ def as_tensor(value: Any) -> Tensor:
     # Not `isinstance`: these pictures use only the public API, so they can draw real PyTorch's tensors too.
     if not hasattr(value, "untyped_storage"):
         raise TypeError(f"Expected a tensor or a NumPy array to draw, but got {type(value).__name__}.")
-    checked: Tensor = value
-    return checked
+    return value
 
 
 def sparse_parts(source: Any) -> tuple[Tensor, Tensor]:

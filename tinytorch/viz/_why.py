@@ -2,16 +2,15 @@
 
 import html
 
-from tinytorch.core.source import quote
-from tinytorch.graph.node import Node, node_of
-from tinytorch.tensors import Tensor
-from tinytorch.viz._cards import both_ends
-from tinytorch.viz._facts import brief, expression
-from tinytorch.viz._graph import ours
-from tinytorch.viz._names import Names, callers_variables
-from tinytorch.viz._outline import backward_order
+from tinytorch.observe.graphs import Survey
+from tinytorch.observe.names import grad_of
+from tinytorch.observe.reader import Tensor, reader_of
+from tinytorch.observe.records import Edge, Node
+from tinytorch.observe.source import callers_arguments, callers_variables, expression, quote
+from tinytorch.observe.values import sketch
+from tinytorch.viz._words import both_ends, in_brief
 
-_CUTS = "no_grad(), detach(), .data, item() or torch.tensor(...)"
+_AGAIN = "and run the forward pass again"
 
 
 class _Sentence(str):
@@ -33,55 +32,133 @@ def why_no_grad(tensor: Tensor, loss: Tensor) -> str:
     >>> viz.why_no_grad(w, loss)
     w.grad is None because backward has not run yet (or .grad was cleared since): call loss.backward().
     """
-    names = Names(callers_variables())
-    name, result = names.of(ours(tensor)) or "tensor", names.of(ours(loss)) or "loss"
-    if tensor._grad is not None:
-        return _Sentence(f"{name}.grad is not None. It holds: {brief(tensor._grad)}")
-    return _Sentence(f"{name}.grad is None because {_reason(tensor, loss, names, name, result)}.")
+    reader = reader_of(tensor, loss)
+    case = _Case(tensor, loss, Survey([loss, tensor], callers_variables()), callers_arguments("why_no_grad"))
+    if (grad := grad_of(tensor)) is not None:
+        return _Sentence(f"{case.name}.grad is not None. It holds: {in_brief(sketch(reader.array(grad)))}")
+    return _Sentence(f"{case.name}.grad is None because {case.reason()}.")
 
 
-def _reason(tensor: Tensor, loss: Tensor, names: Names, name: str, result: str) -> str:
-    if not tensor.is_floating_point():
-        return f"{name} is {tensor.dtype}, and only floats have gradients: use .float().requires_grad_()"
-    if (node := node_of(tensor)) is None:
-        return f"{name}.requires_grad is False: call {name}.requires_grad_() and run the forward pass again"
-    if (end := node_of(loss)) is None:
-        return (
-            f"{result} has no graph: {_CUTS} came in between, or requires_grad was set after the forward pass"
+def _behind(end: Edge | None) -> set[Edge]:
+    """The results that a gradient from there passes through. Not every result of a node need be."""
+    found, nodes = [end] if end else [], set()
+    for edge in found:  # the list grows as we go
+        if edge.node not in nodes:
+            nodes.add(edge.node)
+            found += edge.node.edges
+    return set(found)
+
+
+class _Case:
+    def __init__(self, tensor: Tensor, loss: Tensor, survey: Survey, written: list[str]) -> None:
+        self._tensor, self._survey, names = tensor, survey, survey.names
+        first, second = [*written, "", ""][:2]
+        self._is_held = bool(names.of(tensor))  # by a variable, so that it was not made just for the question
+        self.name = names.code_for(tensor) or first or "tensor"
+        self._loss = names.code_for(loss) or second or "loss"
+        self._edge, self._end = survey.edge_to(tensor), survey.edge_to(loss)
+        self._behind = _behind(self._end)
+
+    def reason(self) -> str:
+        tensor, name, edge = self._tensor, self.name, self._edge
+        if not tensor.is_floating_point() and not self._is_held:
+            return f"{name} is {tensor.dtype}, and only floats have gradients"
+        if not tensor.is_floating_point():
+            return (
+                f"{name} is {tensor.dtype}, and only floats have gradients: "
+                f"write {name} = {name}.float().requires_grad_() {_AGAIN}"
+            )
+        if new := self._made_for_the_question():
+            return new
+        if edge is None:
+            return f"{name}.requires_grad is False: call {name}.requires_grad_() {_AGAIN}"
+        if not tensor.is_leaf and not tensor.retains_grad and (lost := self._lost_leaf(edge)):
+            return self._was_meant_as_a_leaf(edge.node, lost)
+        if self._end is None:
+            return f"{self._loss} has no graph, so backward cannot start: {self._the_cut()}"
+        if edge not in self._behind:
+            return f"{name} is not connected to {self._loss}: {self._the_cut()}"
+        if not tensor.is_leaf and not tensor.retains_grad:
+            return (
+                f"{name} is not a leaf ({_origin(edge.node)}), "
+                f"and only leaves keep their gradient: call {name}.retain_grad() before backward"
+            )
+        nodes = [node for node in self._survey.graph.operations if Edge(node, 0) in self._behind]
+        line = next((node.freed_at for node in reversed(nodes) if node.freed_at), None)
+        if line or any(saved.state == "freed" for node in nodes for saved in node.saved):
+            late = "" if tensor.is_leaf else ", or retain_grad() came too late"
+            return (
+                f"it was set to None after the backward pass{f' ({quote(line)})' if line else ''}, "
+                f"or that pass did not fill it in (autograd.grad() never does){late}"
+            )
+        return f"backward has not run yet (or .grad was cleared since): call {self._loss}.backward()"
+
+    def _made_for_the_question(self) -> str:
+        """As with `w[0]`, `w.T` or `w.data`."""
+        names = self._survey.names
+        if self._is_held or self._edge in self._behind or self.name == "tensor":
+            return ""
+        for source in names.named():
+            code = names.code_for(source)
+            rest = self.name.removeprefix(code)
+            if source.requires_grad and source.is_leaf and rest != self.name and rest[:1] in (".", "["):
+                index = rest if rest.startswith("[") and rest.endswith("]") and "]." not in rest else ""
+                return (
+                    f"{self.name} is a new tensor, made just now from {code}, and {self._loss} was not "
+                    f"computed from it: look at {code}.grad{index} after backward"
+                )
+        return ""
+
+    def _lost_leaf(self, edge: Edge) -> Node | None:
+        """The one leaf behind the tensor, if no variable holds it. Its gradient is then of use to nobody."""
+        leaves = [each.node for each in _behind(edge) if each.node.is_leaf]
+        return leaves[0] if len(leaves) == 1 and not leaves[0].results[0].name and self._is_held else None
+
+    def _was_meant_as_a_leaf(self, node: Node, lost: Node) -> str:
+        name, library = self.name, self._survey.reader.library
+        where = f"this line made it: {quote(node.made_at)}" if node.made_at else _origin(node)
+        start = f"{name} is not a leaf ({where}), and only leaves keep their gradient"
+        is_parameter = any(
+            each is lost and isinstance(self._survey.reader.leaf(handle), library.nn.Parameter)
+            for handle, each in self._survey.nodes.items()
         )
-    behind = backward_order([end])
-    if not _is_among(tensor, node, loss, behind):
-        return f"{name} is not connected to {result}: {_the_gap(tensor, node, behind, names)}"
-    if not tensor.is_leaf and not tensor.retains_grad:
-        code = both_ends(expression(node.made_at), 60)
+        leaf = f"torch.nn.Parameter({name}.detach())" if is_parameter else f"{name}.detach().requires_grad_()"
+        if node.label.startswith(("Sub", "Add")) and lost.results[0].grad and node.edges[0].node is lost:
+            step = _the_update(node, name)
+            return (
+                f"{start}. An update keeps it a leaf if it is in place: with torch.no_grad(): {step}; "
+                f"{name}.grad = None. To go on from here, write {name} = {leaf} {_AGAIN}"
+            )
         return (
-            f"{name} is not a leaf ({f'it was computed by {code}' if code else f'{node.label} made it'}), "
-            f"and only leaves keep their gradient: call {name}.retain_grad() before backward"
+            f"{start}. The leaf is what it was made from, which no variable holds. "
+            f"Right after making it, write {name} = {leaf} {_AGAIN}"
         )
-    if line := next((each.freed_at for each in behind if each.freed_at), None):
-        late = "" if tensor.is_leaf else ", or retain_grad() came too late"
-        return (
-            f"it was set to None after the backward pass ({quote(line)}), "
-            f"or that pass did not fill it in (autograd.grad() never does){late}"
-        )
-    return f"backward has not run yet (or .grad was cleared since): call {result}.backward()"
+
+    def _the_cut(self) -> str:
+        """A detached tensor that some node has saved still shares its memory, which gives the cut away."""
+        survey, reader = self._survey, self._survey.reader
+        saved = [
+            held
+            for handle, node in survey.nodes.items()
+            if any(Edge(node, at) in self._behind for at in range(len(node.results)))
+            for held in survey.held[handle]
+        ]
+        if self._tensor.is_leaf and any(held.memory == reader.memory(self._tensor) for held in saved):
+            return "its values were used, but detached, or before requires_grad was set"
+        suspects = {id(other): other for held in saved for other in survey.names.sharing(held)}
+        for other in suspects.values():
+            is_outside = not other.is_leaf and survey.edge_to(other) not in self._behind
+            if is_outside and Survey([other], {}).edge_to(self._tensor):
+                return f"the graph is cut at {survey.names.code_for(other)}, which was used detached"
+        return f"no recorded operation leads from {self.name} to {self._loss}"
 
 
-def _the_gap(tensor: Tensor, node: Node, behind: list[Node], names: Names) -> str:
-    """A detached tensor that some node has saved still shares its memory, which gives the cut away."""
-    saved = [each for user in behind for each in user.saved]
-    if any(each.counter is tensor._counter for each in saved):
-        return "its values were used, but detached, or before requires_grad was set"
-    inside = set(behind)
-    suspects = {id(other): other for each in saved for other in names.sharing(each)}
-    for other in suspects.values():
-        if other._node and other._node not in inside and node in backward_order([other._node]):
-            return f"the graph is cut at {names.of(other)}, which was used detached"
-    return f"it was not used, or was made afterwards, or {_CUTS} came in between"
+def _origin(node: Node) -> str:
+    code = both_ends(expression(node.made_at), 60)
+    return f"it was computed by {code}" if code else f"{node.label} made it"
 
 
-def _is_among(tensor: Tensor, node: Node, loss: Tensor, behind: list[Node]) -> bool:
-    """One result of a node may be in the graph while another is not."""
-    ends = [(loss._node or behind[0], loss._output)]
-    ends += ((edge.node, edge.output) for user in behind for edge in user.edges if edge.node is node)
-    return (node, tensor._output) in ends
+def _the_update(node: Node, name: str) -> str:
+    """The student's own step if it can be read, as in `w -= lr * w.grad`."""
+    left, sign, step = expression(node.made_at).partition(" - " if node.label.startswith("Sub") else " + ")
+    return f"{name} {sign.strip()}= {step}" if left == name and step else f"{name} -= lr * {name}.grad"

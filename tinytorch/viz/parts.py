@@ -1,15 +1,33 @@
 """The pieces of pictures that the course builds its own from. They are not public API."""
 
+from collections.abc import Sequence
+
+from tinytorch.observe import order
+from tinytorch.observe.reader import Handle, Tensor, reader_of, tinytorch_reader
+from tinytorch.observe.source import callers_variables
+from tinytorch.observe.values import sketch
 from tinytorch.viz._cards import STATE_COLOURS, Row, card, tag
-from tinytorch.viz._facts import brief
 from tinytorch.viz._graph import draw_graph
 from tinytorch.viz._memory import draw_memory, slot_of
-from tinytorch.viz._names import callers_variables
-from tinytorch.viz._outline import backward_order
 from tinytorch.viz._steps import Steps
 from tinytorch.viz._values import describe, draw_tensor
+from tinytorch.viz._words import in_brief
 
 __all__ = [
     "STATE_COLOURS", "Row", "Steps", "backward_order", "brief", "callers_variables", "card", "describe",
     "draw_graph", "draw_memory", "draw_tensor", "slot_of", "tag",
 ]  # fmt: skip
+
+
+def brief(tensor: Tensor | None) -> str:
+    """The values, or failing that their range.
+
+    >>> [brief(t) for t in (torch.ones(2), torch.arange(99.0), torch.zeros(99), torch.zeros(99) / 0, None)]
+    ['[1., 1.]', '0. … 98.', 'all 0.', 'has nan', 'None']
+    """
+    return in_brief(None if tensor is None else sketch(reader_of(tensor).array(tensor)))
+
+
+def backward_order(roots: Sequence[Handle]) -> list[Handle]:
+    """Every node behind some of tinytorch's own, from the last to the first."""
+    return order.backward_order(tinytorch_reader(), roots)

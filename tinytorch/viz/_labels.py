@@ -1,0 +1,108 @@
+"""What a fold, or a crowd of leaves, is called."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from tinytorch.drawing.text import count
+from tinytorch.observe.records import Node, Path
+from tinytorch.viz._folds import Fold, Folds, is_reshape
+from tinytorch.viz._words import both_ends, clipped
+
+
+def title_of(folds: Folds, fold: Fold, limit: int = 40, within: Path = ()) -> str:
+    """A name need not repeat that of the module `within` which it is shown."""
+    prefix = f"{'.'.join(within)}."
+    if fold.kind == "rest":
+        return "⋯ before" if fold.start == 0 else "⋯ after"
+    if fold.kind == "operation":
+        return node_title(folds.operations[fold.start], limit=limit)
+    if not fold.name.startswith("operations "):
+        return clipped(fold.name.removeprefix(prefix), limit)
+    modules = list(dict.fromkeys(".".join(owner) for owner in folds.owners[fold.start : fold.stop] if owner))
+    if len(modules) > 1 and limit >= 30:
+        return " to ".join(clipped(modules[at].removeprefix(prefix), limit // 2 - 2) for at in (0, -1))
+    return count(len(fold), "operation")
+
+
+def node_title(node: Node, output: int = 0, limit: int = 40) -> str:
+    """The shortest way to point at one result."""
+    if name := node.results[output].name:
+        return clipped(name, limit)
+    unnamed = "a leaf" if node.is_leaf else both_ends(node.code or node.label, limit)
+    return f"{unnamed}[{output}]" if len(node.results) > 1 else unnamed
+
+
+def kind_of(folds: Folds, fold: Fold) -> str:
+    """What it is made of, as in "Linear, then Relu"."""
+    if fold.kind == "operation":
+        return folds.operations[fold.start].label
+    if fold.kind == "module":
+        kind = folds.graph.modules[fold.path]
+        is_plain = not folds.has_modules_inside(fold) and not times_of(folds, fold)
+        then = _names(list(folds.taken_along(fold))) if is_plain else ""
+        return f"{kind}, then {then}" if then else kind
+    sample = fold.turns[0] if fold.turns else fold
+    if sample.kind == "module":
+        return kind_of(folds, sample)
+    depth = len(fold.path) + 1
+    owners = [owner for owner in folds.owners[sample.start : sample.stop] if owner]
+    if inner := [owner[:depth] for owner in owners if len(owner) >= depth > 1]:
+        return _first_few([folds.graph.modules[path] for path in inner])
+    return _names(folds.nodes(sample)) or "reshaping"
+
+
+def times_of(folds: Folds, fold: Fold) -> str:
+    """As in "× 20 steps", or "" if nothing repeats."""
+    if fold.turns:
+        is_layers = fold.turns[0].kind == "module" or any(folds.owners[fold.start : fold.stop])
+        return (
+            f"× {len(fold.turns):,} {'steps' if fold.kind == 'loop' else 'layers' if is_layers else 'times'}"
+        )
+    if fold.kind != "module":
+        return ""
+    loops = [part for part in folds.parts(fold) if part.kind == "loop"]
+    is_most = 2 * sum(map(len, loops)) > len(fold) and len({len(loop.turns) for loop in loops}) == 1
+    return times_of(folds, loops[0]) if is_most else ""
+
+
+def _names(nodes: Sequence[Node]) -> str:
+    labels = dict.fromkeys(node.label for node in nodes if not is_reshape(node))
+    return _first_few([re.sub(r"^Native|(2D)?(WithIndices)?Backward\d*$", "", label) for label in labels])
+
+
+def _first_few(words: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(words))
+    return ", ".join(distinct[:3] + ["…"] * (len(distinct) > 3))
+
+
+def count_of(leaves: Sequence[Node]) -> str:
+    if all(leaf.owners for leaf in leaves):
+        return count(len(leaves), "parameter")
+    return "1 leaf" if len(leaves) == 1 else f"{len(leaves):,} leaves"
+
+
+def short_name(leaf: Node, prefix: str) -> str:
+    name = leaf.results[0].name
+    return name.removeprefix(f"{prefix}.") or "a leaf"
+
+
+def list_of(leaves: Sequence[Node], prefix: str, limit: int) -> str:
+    """Their names and shapes if there is room, or else their names, or else how many they are."""
+    if len(leaves) <= 8 and all(leaf.results[0].name for leaf in leaves):
+        leaves = sorted(leaves, key=lambda leaf: "bias" in leaf.results[0].name.rpartition(".")[2])
+        names = [short_name(leaf, prefix) for leaf in leaves]
+        shaped = [
+            f"{name} {leaf.results[0].shape or ''}".strip() for name, leaf in zip(names, leaves, strict=True)
+        ]
+        for words in (shaped, names):
+            if len(text := ", ".join(words)) <= limit:
+                return text
+    return f"{count_of(leaves)}, {count(sum(math.prod(leaf.results[0].shape) for leaf in leaves), 'number')}"
+
+
+def states_of(nodes: Sequence[Node]) -> dict[str, int]:
+    """How many saved values are in each state, the worst first."""
+    states = Counter(saved.state for node in nodes for saved in node.saved)
+    return {state: states[state] for state in ("stale", "freed", "live") if states[state]}

@@ -1,0 +1,147 @@
+"""The arithmetic of one step: a table if the gradients are small, and heat maps if they are not."""
+
+from collections.abc import Sequence
+
+from tinytorch.drawing.plot import thumbnail
+from tinytorch.drawing.svg import PAGE_WIDTH, Drawing, column, label, row
+from tinytorch.drawing.text import shorten, wrap
+from tinytorch.observe.backward import MOST_EXPLAINED
+from tinytorch.observe.records import Delivery, Node, Step
+from tinytorch.observe.values import Values
+from tinytorch.viz._cards import is_large
+from tinytorch.viz._labels import short_name
+from tinytorch.viz._narration import receiver
+from tinytorch.viz._words import both_ends, clipped, figure, in_brief, shape_text
+
+Table = dict[str, list[str]]  # a heading, and the entries under it
+
+_COLOURS = {"sent": "orange", "arrived there": "orange", ".grad after": "orange", "the node's rule": "purple"}
+_MOST_TILES = 5
+
+
+def node_workings(step: Step) -> Drawing:
+    if step.error:
+        lines = wrap(
+            "\n".join(shorten(line, 200) for line in step.error.splitlines()), PAGE_WIDTH, 11, mono=True
+        )
+        return label("\n".join(lines if len(lines) <= 10 else [*lines[:9], "…"]), "red", size=11, mono=True)
+    if step.node.is_leaf:
+        return _at_a_leaf(step)
+    if not (shown := step.deliveries[:MOST_EXPLAINED]):
+        return label("It sends nothing on.", "muted")
+    if len(step.incoming) != 1 or any(map(is_large, (*step.incoming, *(each.sent for each in shown)))):
+        incoming = [_tile("incoming grad", each, "muted", 164) for each in step.incoming[:1]]
+        sent = [_tile(f"to {receiver(each, 21)}", each.sent, "ink", 164, _how(each)) for each in shown]
+        return row(*incoming, *([_sign("→")] if incoming else []), *sent, gap=14)
+    table = {
+        "to": [receiver(each, 24) for each in shown],
+        "the node's rule": [each.rule for each in shown],
+        "incoming grad": [in_brief(step.incoming[0]) for _ in shown],
+        "× local derivative": [in_brief(each.local) if each.local else "" for each in shown],
+        "then": ["" if each.summed_from is None else "summed" for each in shown],
+        "sent": [in_brief(each.sent) for each in shown],
+        "arrived there": [_sum(each) for each in shown],
+    }
+    return _draw_table({title: entries for title, entries in table.items() if any(entries)})
+
+
+def layer_workings(steps: Sequence[Step], prefix: str, first: Node | None) -> Drawing:
+    """What comes in, and what each leaf has got in the end. The leaf `first` is sure to be shown."""
+    done = [step for step in steps if step.node.is_leaf and step.incoming]
+    done.sort(key=lambda step: step.node is not first)
+    tiles = [_tile("incoming grad", each, "muted", 134) for each in steps[0].incoming[:1]]
+    inside = {step.node for step in steps}
+    out = [each for step in steps for each in step.deliveries if each.edge.node not in inside]
+    room = _MOST_TILES - 1 if len(done) < _MOST_TILES else _MOST_TILES - 2
+    tiles += [_sign("→")] if tiles and (done or len(out) == 1) else []
+    for step in done[:room]:
+        tiles.append(_tile(clipped(short_name(step.node, prefix), 20), step.incoming[0], "blue", 134))
+    if len(done) > room:
+        tiles.append(label(f"and {len(done) - room:,} more", "muted", size=12))
+    elif len(out) == 1 and len(done) < room:
+        tiles.append(_tile("sent back", out[0].sent, "ink", 134))
+    return row(*tiles, gap=12)
+
+
+def _at_a_leaf(step: Step) -> Drawing:
+    old = step.node.results[0].grad
+    new, arrived = step.new_grad or old, step.incoming[0] if step.incoming else None
+    if arrived and new and is_large(arrived):
+        before = [_tile(".grad before", old, "muted", 164), _sign("+")] if old else []
+        after = _tile(".grad after", new, "orange", 164)
+        return row(*before, _tile("arrived", arrived, "ink", 164), _sign("=" if old else "→"), after, gap=14)
+    table = {".grad before": [in_brief(old)], "+ arrived": [in_brief(arrived) if arrived else "nothing"]}
+    return _draw_table(table | {".grad after": [in_brief(new)]})
+
+
+def _how(delivery: Delivery) -> str:
+    """The rule if it fits under a heat map, or else the local derivative."""
+    if delivery.rule and len(delivery.rule) <= 25:
+        return delivery.rule
+    return f"grad × {_factor(delivery.local)}" if delivery.local and delivery.summed_from is None else ""
+
+
+def _factor(local: Values) -> str:
+    text = in_brief(local)
+    return f"({text})" if "…" in text else text.removeprefix("all ")
+
+
+def _tile(caption: str, values: Values, colour: str, width: float, rule: str | None = None) -> Drawing:
+    drawing, letters = Drawing(width), int(width / 6.4)
+    drawing.text(0, 7, caption, colour, size=11, mono=True, bold=True)
+    if is_large(values):
+        drawing.place(thumbnail(values.table, width, 36), 0, 17)
+        lines = [in_brief(values), f"{shape_text(values.shape, 18)} norm {figure(values.norm)}"]
+        lines[1] = lines[1] if len(lines[1]) <= letters else shape_text(values.shape, letters)
+    else:
+        drawing.rect(0, 17, width, 36, fill="panel", radius=0)
+        drawing.text(
+            width / 2,
+            35,
+            both_ends(in_brief(values), letters - 1),
+            "orange",
+            size=11,
+            mono=True,
+            align="middle",
+        )
+        lines = [f"shape {shape_text(values.shape)}"]
+    for at, line in enumerate(lines):
+        drawing.text(0, 62 + 13 * at, shorten(line, letters), "muted", size=10.5, mono=True)
+    if rule:
+        drawing.text(0, 88, shorten(rule, letters), "purple", size=10.5, mono=True)
+    return drawing
+
+
+def _sign(text: str) -> Drawing:
+    drawing = Drawing()
+    drawing.text(0, 35, text, "muted", size=14)
+    return drawing
+
+
+def _sum(delivery: Delivery) -> str:
+    whole = " ".join([in_brief(delivery.before), "+", in_brief(delivery.sent), "=", in_brief(delivery.after)])
+    return whole if delivery.before and len(whole) <= 28 else in_brief(delivery.after)
+
+
+def _draw_table(table: Table) -> Drawing:
+    """A row for each edge, or a column for each if the rows would be too long."""
+
+    def title(text: str) -> Drawing:
+        return label(text, "muted", size=12)
+
+    def entry(heading: str, text: str, limit: int) -> Drawing:
+        colour = _COLOURS.get(heading, "ink")
+        text = "" if colour == "purple" and len(text) > limit else both_ends(text, limit)  # no half a rule
+        return label(text, colour, size=12, mono=True, bold=colour == "orange")
+
+    columns = [
+        column(title(heading), *(entry(heading, text, 48) for text in entries), gap=1)
+        for heading, entries in table.items()
+    ]
+    for gap in (24, 12):
+        if (across := row(*columns, gap=gap)).width <= PAGE_WIDTH:
+            return across
+    edges = len(next(iter(table.values())))
+    limit = 80 // edges
+    columns = [column(*(entry(h, table[h][at], limit) for h in table), gap=0) for at in range(edges)]
+    return row(column(*map(title, table), gap=0), *columns, gap=20)
