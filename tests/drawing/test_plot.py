@@ -74,3 +74,13 @@ def test_a_heat_map_shows_sign_and_size():
         r'width="(\d+)" height="10"[^>]*class="fill-([a-z]+)[^"]*"(?: fill-opacity="(.*?)")?', svg
     )
     assert boxes == [("20", "blue", ""), ("10", "orange", "0.50"), ("10", "red", "")]
+
+
+def test_bars_are_named_and_go_either_way_from_zero():
+    plot = Plot(y=(-2, 2), width=300, height=100)
+    plot.bars(["up", "<down>", "lost"], [1, -0.5, NAN], ["blue", "green", "red"])
+    picture = finish(plot)
+    bars = re.findall(r'<rect x="(\S+)" y="(\S+)" width="70" height="(\S+)"', picture.svg)
+    assert bars == [("15", "25", "25"), ("115", "50", "12.5")]
+    assert {"up", "<down>", "lost", "1.00", "-0.50"} <= set(texts(picture))
+    assert faults_of(picture) == []

@@ -114,5 +114,10 @@ def test_only_cells_that_use_the_simulator_are_tagged_for_it(lesson):
     simulating = False
     for cell in code_cells(lesson):
         simulating = simulating or "cuda.simulate(" in cell.source
-        allowed = {"raises-exception", "differs-if-rerun", *(["simulator"] if simulating else [])}
+        allowed = {
+            "raises-exception",
+            "differs-if-rerun",
+            "silent-bug",
+            *(["simulator"] if simulating else []),
+        }
         assert set(cell.tags) <= allowed, cell.source

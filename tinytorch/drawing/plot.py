@@ -1,11 +1,11 @@
-"""Axes for the curves, points, histograms and heat maps in demos, which must redraw at once.
+"""Axes for the curves, points, bars, histograms and heat maps in demos, which must redraw at once.
 
 Add the data, then take `drawing()`. Values that are NaN or infinite are left out, and anything beyond the
 axes is cut off, so a run that diverges can still be drawn.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any, Literal
 
@@ -103,6 +103,24 @@ class Plot:
 
         self._layers.append(draw)
         self._name(name, lambda key: key.rect(4, 2, 12, 12, fill=shade(colour), opacity=0.7, radius=0))
+
+    def bars(self, names: Sequence[str], values: ArrayLike, colours: Sequence[str]) -> None:
+        """A bar for each name, up or down from 0, with its value at its end. The names become the x axis."""
+        heights = self._y.include([0, *np.ravel(values)])[1:]
+        self._x.name_places(names)
+
+        def draw(area: Drawing) -> None:
+            (floor,), width = self._y.pixels([0]), 0.7 * self._x.length / max(len(names), 1)
+            middles, ends = self._x.pixels(range(len(names))), self._y.pixels(heights)
+            for middle, end, height, colour in zip(middles, ends, heights, colours, strict=True):
+                if math.isfinite(end):
+                    box = (middle - width / 2, min(end, floor), width, abs(end - floor))
+                    area.rect(*box, fill=shade(colour), opacity=0.7, radius=0)
+                    at = max(8, min(end + (9 if height < 0 else -9), self._y.length - 8))
+                    area.text(middle, at, f"{height:.2f}", colour, size=12, bold=True, align="middle")
+            area.line([(0, floor), (self._x.length, floor)], "muted", weight=1)
+
+        self._layers.append(draw)
 
     def heatmap(self, values: ArrayLike, *, limit: float | None = None, strength: float = 0.45) -> None:
         """Fill the whole area with a table of values, its first row at the bottom. See `heatmap`."""
@@ -247,6 +265,11 @@ class _Axis:
         self.length = length
         self._given, self._log, self._upward = span, log, upward
         self._low, self._high = math.inf, -math.inf
+        self._names: Sequence[str] = ()
+
+    def name_places(self, names: Sequence[str]) -> None:
+        """Show these names at 0, 1, 2 and so on, in place of numbers."""
+        self._names, self._given = names, (-0.5, len(names) - 0.5)
 
     def include(self, values: Any) -> Floats:
         data = np.asarray(values, dtype=float).ravel()
@@ -271,6 +294,8 @@ class _Axis:
 
     def ticks(self) -> list[tuple[float, str]]:
         """Round values, as (pixel, label)."""
+        if self._names:
+            return list(zip(self.pixels(range(len(self._names))), self._names, strict=True))
         low, high = self.span()
         rough = (high - low) / max(2, self.length / (36 if self._upward else 56))
         power = 10.0 ** math.floor(math.log10(rough))

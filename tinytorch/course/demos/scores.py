@@ -1,0 +1,84 @@
+"""Demos for lesson 17: scores to loss."""
+
+import numpy as np
+
+from tinytorch.course.kit.controls import Checkbox, Choice, Slider, steps
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.drawing.plot import Plot, Span
+from tinytorch.drawing.svg import Drawing, row
+from tinytorch.nn import functional as F
+
+__all__ = ["push"]
+
+_CLASSES = ["cat", "dog", "fox"]
+_HEIGHT = 170
+
+
+def push() -> Demo:
+    """Three scores, their probabilities, the loss, and the gradient that comes back."""
+    return Demo(
+        "make the model sure and right, then sure and wrong. Can it be right, with a loss above 0.9?",
+        _draw_push,
+        cat=Slider("cat", steps(-5, 5, 0.25), 2.0),
+        dog=Slider("dog", steps(-5, 5, 0.25), 1.0),
+        fox=Slider("fox", steps(-5, 5, 0.25), 0.0),
+        label=Choice("label", {name: at for at, name in enumerate(_CLASSES)}, 1),
+        twice=Checkbox("softmax twice"),
+    )
+
+
+def _draw_push(cat: float, dog: float, fox: float, label: int, twice: bool) -> Scene:
+    scores = [cat, dog, fox]
+    code = (
+        f"scores = torch.tensor([{scores}], requires_grad=True)\n"
+        f"handed = scores{'.softmax(dim=1)' if twice else ''}\n"
+        f"loss = F.cross_entropy(handed, torch.tensor([{label}]))\n"
+        "loss.backward()"
+    )
+    names = run(code, {"F": F})
+    probabilities, gradient = names["handed"].softmax(dim=1)[0].tolist(), names["scores"].grad[0].tolist()
+    loss, name = names["loss"].item(), _CLASSES[label]
+
+    rival = max(score for at, score in enumerate(scores) if at != label)
+    answer = "right" if scores[label] > rival else "a tie" if scores[label] == rival else "wrong"
+    note = (
+        f"The answer is {answer}. {'After two softmaxes, the' if twice else 'The'} {name} has a probability "
+        f"of {probabilities[label]:.3g}, so the loss is {loss:.2f}. "
+        f"The gradient of its score is {gradient[label]:.2g}"
+    )
+    if twice:
+        note += f", where one softmax would give {names['handed'][0, label].item() - 1:.2g}."
+    else:
+        note += ": its probability, minus 1."
+    panels = row(
+        _draw_bars("Scores", scores, label, (-6.5, 6.5)),
+        _draw_bars("Probabilities", probabilities, label, (0, 1.15)),
+        _draw_loss(probabilities[label], loss, name),
+        _draw_bars("Gradient", gradient, label, (-1.3, 1.3)),
+        gap=6,
+    )
+    return Scene(panels.picture(f"The scores, probabilities, loss and gradient. {note}"), code, note, twice)
+
+
+def _draw_bars(title: str, values: list[float], label: int, span: Span) -> Drawing:
+    plot = Plot(title=title, y=span, width=140, height=_HEIGHT)
+    colours = ["green" if at == label else "blue" for at in range(len(values))]
+    plot.bars(_CLASSES, values, colours)
+    return plot.drawing()
+
+
+def _draw_loss(probability: float, loss: float, name: str) -> Drawing:
+    plot = Plot(
+        title="Loss",
+        x_label=f"probability of {name}",
+        x=(-0.05, 1.05),
+        y=(-0.5, 11.5),
+        width=170,
+        height=_HEIGHT,
+    )
+    losses = np.linspace(0, 12, 73)
+    plot.line(np.exp(-losses), losses, "muted")
+    plot.scatter([probability], [loss], "orange", size=6)
+    plot.text(probability + 0.14, loss + 1, f"{loss:.2f}", "orange")
+    return plot.drawing()
