@@ -12,7 +12,8 @@ import nbformat
 from tests.support.lessons import LESSONS
 from tests.support.rehearsal import rehearse
 
-DEMOS_THAT_TRAIN = {"descent", "boundary", "staleness"}
+DEMOS_THAT_TRAIN = {"descent", "boundary", "staleness", "race", "gap"}
+SECONDS_ALLOWED = {"15": 30}  # and 10 for any other lesson
 
 # Linux alone reports this for the process itself, apart from whatever started it.
 PEAK_MEMORY = "print(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
@@ -38,5 +39,7 @@ def report() -> bool:
         ]
         print(f"| {lesson.stem[:2]} | {seconds:.1f} s | {megabytes:.0f} MB | {'; '.join(answers)} |")
         answers_soon = all(max(times) < (0.5 if name in DEMOS_THAT_TRAIN else 0.1) for name, times in demos)
-        results.append(answers_soon and seconds < (30 if lesson is LESSONS[-1] else 10) and megabytes < 400)
+        results.append(
+            answers_soon and seconds < SECONDS_ALLOWED.get(lesson.stem[:2], 10) and megabytes < 400
+        )
     return all(results)

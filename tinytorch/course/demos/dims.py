@@ -1,5 +1,6 @@
 """Demos for lesson 16: matmul and dims."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,7 +19,7 @@ __all__ = ["dims", "picks", "products"]
 
 @dataclass(frozen=True)
 class _Operation:
-    shapes: dict[str, tuple[int, ...]]  # of the inputs, by name
+    shapes: Mapping[str, tuple[int, ...]]  # of the inputs, by name
     expression: str
     kind: Literal["dot", "sum", "max", "copy"]  # how its sources make an element
     setup: str = ""

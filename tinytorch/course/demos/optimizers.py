@@ -67,7 +67,7 @@ def _turned(x: Any, y: Any, degrees: float) -> tuple[Any, Any]:
 @functools.lru_cache(32)  # so that replaying a race runs nothing
 def _run_race(setup: str, turn: int) -> Floats:
     """Each racer's place after each step."""
-    axes = np.array(_turned(*np.eye(2), -turn))
+    axes = np.array(_turned(np.array([1, 0]), np.array([0, 1]), -turn))
     steepness = torch.tensor(axes.T @ np.diag([0.5, 50]) @ axes, dtype=torch.float32)
 
     def ravine(place: torch.Tensor) -> torch.Tensor:
@@ -112,10 +112,10 @@ def _draw_map(paths: Floats, turn: int, along: float, across: float) -> Drawing:
     for reach in (1, 3, 6, 11, 17):
         plot.line(*_turned(reach * np.cos(angles), reach / 10 * np.sin(angles), turn), "line", weight=1.5)
     for path, (colour, _) in zip(paths, _RACERS.values(), strict=True):
-        plot.line(*path.T, colour, weight=1.2)
-    plot.scatter(*paths[0, :1].T, "ink", marker="ring", name="start")
+        plot.line(path[:, 0], path[:, 1], colour, weight=1.2)
+    plot.scatter(paths[0, 0, 0], paths[0, 0, 1], "ink", marker="ring", name="start")
     for path, (colour, marker) in zip(paths, _RACERS.values(), strict=True):
-        plot.scatter(*path[-1:].T, colour, marker=marker, size=5)
+        plot.scatter(path[-1, 0], path[-1, 1], colour, marker=marker, size=5)
     plot.scatter([0], [0], "ink", marker="cross", size=3, name="bottom")
     return plot.drawing()
 

@@ -74,21 +74,18 @@ def regret(function: Any) -> str:
         chosen = torch.randint(exams, (students,))
         chosen[0] = marks[0].argmin()  # so that somebody has a regret
         best, own = marks.max(dim=1).values, marks[torch.arange(students), chosen]
-        square = "Each student has met every student's number."
+        square = "That is a table, with every student against every student."
         mistakes = [
             (own - best, "The sign is the wrong way round. Take the chosen mark from the best."),
             (marks.max() - own, "That is the best mark of the whole table. Each student has their own."),
-            (best - marks[:, chosen], f"{square} `marks[:, chosen]` takes all the choices from every row."),
+            (best - marks[:, chosen], f"{square} Index the rows with a list too."),
             (best.unsqueeze(1) - marks[:, chosen], f"{square} Index the rows with a list too."),
-            (best - own.unsqueeze(1), f"{square} `gather` gave a column, which broadcasts against a vector."),
-            (
-                best.unsqueeze(1) - own,
-                f"{square} `keepdim` gave a column, which broadcasts against a vector.",
-            ),
+            (best - own.unsqueeze(1), f"{square} The chosen marks are a column: squeeze it."),
+            (best.unsqueeze(1) - own, f"{square} The best marks are a column: squeeze it."),
             ((best - own).unsqueeze(1), "The numbers are right, but they are a column. Return a vector."),
         ]
         pair = "With a `dim`, `max` returns both values and indices. Take its `.values`."
-        answer = call(function, marks, chosen, errors=[("return_types.max", pair), ("'max' and", pair)])
+        answer = call(function, marks, chosen, errors=[("return_types.max", pair), ("'max'", pair)])
         expect_tensor(answer, best - own, mistakes)
     if loops(function, *((torch.ones(n, n), torch.arange(n)) for n in (2, 14))):
         raise Wrong("The numbers are right. Now do it with no loop: two lists of indices pair up.")

@@ -69,8 +69,9 @@ def log_sum_exp(function: Any) -> str:
         require_tensor(answer)
         expected, top = scores.logsumexp(dim=1), scores.max(dim=1).values
         if answer.shape == expected.shape and not answer.isfinite().all() and scores.abs().max() > 100:
+            lost = answer[~answer.isfinite()][0].item()
             raise Wrong(
-                f"For small scores it is right, but in the thousands it gives `{answer.tolist()}`. "
+                f"For small scores it is right, but in the thousands it gives `{lost}`. "
                 "Before `exp`, subtract from each row its own largest score."
             )
         mistakes = [
@@ -86,7 +87,7 @@ def log_sum_exp(function: Any) -> str:
                 "A vector and a column have broadcast into a table. Give them the same shape.",
             ),
         ]
-        expect_tensor(answer, expected, mistakes, tolerance=2e-5)
+        expect_tensor(answer, expected, mistakes)
     scores = ordinary[0].requires_grad_()
     expect_gradients(call(function, scores.clone()), scores.logsumexp(dim=1), {"`scores`": scores})
     return "It is right, and finite, even where `exp` alone would give `inf` or 0."
