@@ -1,5 +1,6 @@
-"""Measure speed and memory on one thread: `python -m benchmarks [ratios] [scaling] [lessons]`.
+"""Measure speed and memory on one thread: `python -m benchmarks [PART ...]`.
 
+The parts are ratios, models, operations, scaling and lessons, and all of them run if none is named.
 It prints the tables of docs/performance.md, and exits with 1 if a target is missed.
 """
 
@@ -7,7 +8,7 @@ import importlib
 import os
 import sys
 
-PARTS = ("ratios", "scaling", "lessons")
+PARTS = ("ratios", "models", "operations", "scaling", "lessons")
 
 if __name__ == "__main__":
     # NumPy reads these as it loads. A pinned kernel would slow it, and not PyTorch.

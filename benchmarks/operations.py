@@ -59,11 +59,12 @@ FAMILIES = {
         "nn.BatchNorm1d(256); x", "nn.BatchNorm2d(16); images", "nn.BatchNorm2d(16).eval(); images",
         "nn.LayerNorm(64); steps", "nn.GroupNorm(4, 16); images", "F.normalize(x)",
     ],
-    "Convolution and pooling": [
+    "Images": [
         "nn.Conv1d(32, 32, 3); steps", "nn.Conv2d(16, 16, 3, padding=1); images",
         "nn.Conv2d(16, 32, 3, stride=2); images", "nn.Conv2d(16, 32, 1); images",
         "nn.Conv2d(16, 16, 3, groups=16); images", "nn.ConvTranspose2d(16, 8, 4, 2, 1); images",
         "F.max_pool2d(images, 2)", "F.avg_pool2d(images, 2)", "F.adaptive_avg_pool2d(images, 1)",
+        "F.interpolate(images, scale_factor=2)", "F.interpolate(images, scale_factor=2, mode='bilinear')",
     ],
     "Sequences": [
         "nn.Linear(64, 64); steps", "nn.RNN(64, 64); steps", "nn.GRU(64, 64); steps",

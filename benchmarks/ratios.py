@@ -12,9 +12,9 @@ from typing import Any
 
 import tinytorch
 from benchmarks import by_hand, workloads
-from benchmarks.workloads import Step
+from benchmarks.timing import Step, seconds_per_step, summary
 
-ROUNDS = 61
+ROUNDS = 31
 
 # The name, the most that we allow ourselves, the steps in a round, the workload, and its twin by hand.
 WORKLOADS: list[tuple[str, float, int, Callable[[Any], Step], Callable[[], Step]]] = [
@@ -34,35 +34,22 @@ WORKLOADS: list[tuple[str, float, int, Callable[[Any], Step], Callable[[], Step]
         lambda torch: workloads.mlp(torch, 784, 256, 128),
         lambda: by_hand.mlp(784, 256, 128),
     ),
-    ("CNN on 32×1×28×28", 1.5, 20, workloads.cnn, by_hand.cnn),
+    ("CNN on 32×1×28×28", 1.0, 10, workloads.cnn, by_hand.cnn),
 ]
 
 
-def seconds_per_step(step: Step, count: int, warm_up: int = 3) -> float:
-    for _ in range(warm_up):
-        step()
-    start = time.perf_counter()
-    for _ in range(count):
-        step()
-    return (time.perf_counter() - start) / count
-
-
 def _print_row(name: str, target: float, rounds: list[list[float]]) -> bool:
-    """Each round holds our time, PyTorch's, and NumPy's. Ratios are taken within a round."""
-    ratios = sorted(ours / theirs for ours, theirs, _ in rounds)
-    ratio, limit = statistics.median(ratios), statistics.median(numpy / theirs for _, theirs, numpy in rounds)
-    quarter = len(ratios) // 4
-    print(
-        f"| {name} | {statistics.median(times[1] for times in rounds) * 1e6:,.0f} µs "
-        f"| {ratio:.2f} ({ratios[quarter]:.2f}–{ratios[-1 - quarter]:.2f}) | {target} | {limit:.2f} |"
-    )
+    """Each round holds our time, PyTorch's, and NumPy's."""
+    ratio, cells = summary(rounds)
+    limit = statistics.median(numpy / theirs for _, theirs, numpy in rounds)
+    print(f"| {name} | {cells} | {target} | {limit:.2f} |")
     return ratio <= target
 
 
 def _importing(statement: str) -> float:
-    return seconds_per_step(
-        lambda: subprocess.run([sys.executable, "-c", statement], check=True), 1, warm_up=0
-    )
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", statement], check=True)
+    return time.perf_counter() - start
 
 
 def report() -> bool:
@@ -76,9 +63,8 @@ def report() -> bool:
     results = []
     for name, target, count, workload, twin in WORKLOADS:
         rounds = []
-        for seed in range(
-            ROUNDS
-        ):  # fresh models, or later rounds would time a model that has nothing left to learn
+        # Fresh models, or later rounds would time a model that has nothing left to learn.
+        for seed in range(ROUNDS):
             tinytorch.manual_seed(seed)
             torch.manual_seed(seed)
             rounds.append(
@@ -91,6 +77,6 @@ def report() -> bool:
         "import torch",
         "import numpy",
     ]
-    rounds = [list(map(_importing, statements)) for _ in range(7)]
+    rounds = [list(map(_importing, statements)) for _ in range(5)]
     results.append(_print_row("import in a new process", 0.15, rounds))
     return all(results)

@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 import tinytorch as torch
 from benchmarks import workloads
-from benchmarks.ratios import seconds_per_step
-from benchmarks.workloads import Step
+from benchmarks.timing import Step, seconds_per_step
 
 ALLOWED = 13  # a larger job also falls out of the processor's caches
 
@@ -36,7 +35,7 @@ def epoch(samples: int) -> Step:
 
 
 JOBS: list[tuple[str, int, Callable[[int], Step]]] = [
-    ("graph length", 20_000, chain),
+    ("graph length", 10_000, chain),
     ("batch, on the MLP 784-256-10", 128, lambda batch: workloads.mlp(torch, 784, 256, batch)),
     ("data set, one epoch", 5_000, epoch),
 ]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-Step = Callable[[], object]
+from benchmarks.timing import Step
 
 
 def scalar_descent(torch: Any) -> Step:
