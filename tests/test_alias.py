@@ -70,6 +70,11 @@ def test_what_we_lack_points_to_real_pytorch(run):
     assert "CyclicLR" in done.stderr and "needs real PyTorch" in done.stderr
 
 
+def test_torchvision_says_what_still_works_on_real_pytorch(run):
+    error = run("from torchvision import datasets").stderr
+    assert all(phrase in error for phrase in ("on real PyTorch", "tinytorch.viz", "tinytorch diagnose"))
+
+
 @pytest.mark.parametrize(
     "source",
     [

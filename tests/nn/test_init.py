@@ -31,7 +31,9 @@ CASES = [
 
 
 def test_every_initialiser_has_a_case():
-    assert {name for name, _, _ in CASES} == set(tinytorch.nn.init.__all__) - {"calculate_gain"}
+    names = set(tinytorch.nn.init.__all__)
+    old_names = {name for name in names if f"{name}_" in names}
+    assert {name for name, _, _ in CASES} == names - old_names - {"calculate_gain"}
 
 
 @pytest.mark.parity

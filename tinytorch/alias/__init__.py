@@ -28,6 +28,7 @@ _OTHER_FILES = {
         "modules", "modules.activation", "modules.batchnorm", "modules.container", "modules.conv",
         "modules.dropout", "modules.flatten", "modules.linear", "modules.loss", "modules.module",
         "modules.normalization", "modules.pooling", "modules.rnn", "modules.sparse", "modules.transformer",
+        "modules.upsampling",
     ],
     "optim": ["adadelta", "adagrad", "adamw", "rmsprop"],
     "autograd": ["grad_mode", "variable"],
@@ -66,7 +67,13 @@ class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         package = name.partition(".")[0]
         if package in _COMPANIONS:
-            raise _lacking(package)
+            raise ModuleNotFoundError(
+                f"No module named {package!r}. It needs real PyTorch (https://pytorch.org), and `torch` "
+                "stands for tinytorch here. Run this program on real PyTorch, without `tinytorch run` or "
+                "`%load_ext tinytorch`. The pictures of `tinytorch.viz` and `tinytorch diagnose` work "
+                "there too.",
+                name=package,
+            )
         if package in ("torch", "tinytorch") and PathFinder.find_spec(name, path) is None:
             raise _lacking(name.removeprefix("tiny"))  # `from torch import jit` asks for tinytorch.jit
         return ModuleSpec(name, self) if package == "torch" else None  # type: ignore[arg-type]

@@ -30,6 +30,7 @@ from tinytorch.nn.layers.attention import NonDynamicallyQuantizableLinear as Non
 from tinytorch.nn.layers.basic import Flatten, Identity, Linear, Unflatten
 from tinytorch.nn.layers.cells import GRUCell, LSTMCell, RNNCell
 from tinytorch.nn.layers.convolution import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
+from tinytorch.nn.layers.decoder import Transformer, TransformerDecoder, TransformerDecoderLayer
 from tinytorch.nn.layers.dropping import Dropout, Dropout1d, Dropout2d
 from tinytorch.nn.layers.lookup import Embedding
 from tinytorch.nn.layers.losses import (
@@ -55,6 +56,7 @@ from tinytorch.nn.layers.pooling import (
     MaxPool2d,
 )
 from tinytorch.nn.layers.recurrent import GRU, LSTM, RNN
+from tinytorch.nn.layers.resizing import Upsample, UpsamplingBilinear2d, UpsamplingNearest2d
 from tinytorch.nn.layers.transformer import TransformerEncoder, TransformerEncoderLayer
 from tinytorch.nn.module import Module
 from tinytorch.nn.parallel import DataParallel
@@ -69,8 +71,9 @@ __all__ = [
     "LayerNorm", "LeakyReLU", "Linear", "LogSigmoid", "LogSoftmax", "MSELoss", "MaxPool1d", "MaxPool2d",
     "Mish", "Module", "ModuleDict", "ModuleList", "MultiheadAttention", "NLLLoss", "PReLU", "Parameter",
     "ParameterDict", "ParameterList", "RNNCell", "ReLU", "ReLU6", "Sequential", "SiLU", "Sigmoid",
-    "SmoothL1Loss", "Softmax", "Softplus", "Tanh", "TransformerEncoder", "TransformerEncoderLayer",
-    "Unflatten", "functional", "init", "parallel", "utils",
+    "SmoothL1Loss", "Softmax", "Softplus", "Tanh", "Transformer", "TransformerDecoder",
+    "TransformerDecoderLayer", "TransformerEncoder", "TransformerEncoderLayer", "Unflatten", "Upsample",
+    "UpsamplingBilinear2d", "UpsamplingNearest2d", "functional", "init", "parallel", "utils",
 ]  # fmt: skip
 publish(__name__, [*__all__, "_IncompatibleKeys", "NonDynamicallyQuantizableLinear"])  # users store these too
 

@@ -19,25 +19,16 @@ import numpy as np
 from tinytorch.autograd import no_grad
 from tinytorch.core.missing import missing_attribute
 from tinytorch.core.source import warn
-from tinytorch.tensors import Generator, Tensor, empty, empty_like, eye, from_numpy, randperm, where
+from tinytorch.operations._deprecated import formerly
+from tinytorch.tensors import Generator, Tensor, empty, empty_like, from_numpy, randperm, where
+from tinytorch.tensors import eye as identity
 
 __all__ = [
-    "calculate_gain",
-    "constant_",
-    "dirac_",
-    "eye_",
-    "kaiming_normal_",
-    "kaiming_uniform_",
-    "normal_",
-    "ones_",
-    "orthogonal_",
-    "sparse_",
-    "trunc_normal_",
-    "uniform_",
-    "xavier_normal_",
-    "xavier_uniform_",
-    "zeros_",
-]
+    "calculate_gain", "constant", "constant_", "dirac", "dirac_", "eye", "eye_", "kaiming_normal",
+    "kaiming_normal_", "kaiming_uniform", "kaiming_uniform_", "normal", "normal_", "ones_", "orthogonal",
+    "orthogonal_", "sparse", "sparse_", "trunc_normal_", "uniform", "uniform_", "xavier_normal",
+    "xavier_normal_", "xavier_uniform", "xavier_uniform_", "zeros_",
+]  # fmt: skip
 
 _LINEAR = ["linear", "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"]
 _GAINS = {**dict.fromkeys(_LINEAR, 1), "sigmoid": 1, "tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4}
@@ -71,7 +62,7 @@ def ones_(tensor: Tensor) -> Tensor:
 def eye_(tensor: Tensor) -> Tensor:
     """The identity matrix, with which a linear layer passes its input through."""
     _need_dimensions(tensor, tensor.ndim == 2, "2")
-    return tensor.copy_(eye(tensor.shape[0], tensor.shape[1]))
+    return tensor.copy_(identity(tensor.shape[0], tensor.shape[1]))
 
 
 @no_grad()
@@ -229,3 +220,17 @@ def __getattr__(name: str) -> Callable[..., Tensor]:
     warn(f"nn.init.{name} is deprecated: write nn.init.{name}_.", FutureWarning)
     function: Callable[..., Tensor] = globals()[f"{name}_"]
     return function
+
+
+# The old names, from before a trailing underscore meant "in place"
+constant = formerly("constant", constant_, "nn.init")
+dirac = formerly("dirac", dirac_, "nn.init")
+eye = formerly("eye", eye_, "nn.init")
+kaiming_normal = formerly("kaiming_normal", kaiming_normal_, "nn.init")
+kaiming_uniform = formerly("kaiming_uniform", kaiming_uniform_, "nn.init")
+normal = formerly("normal", normal_, "nn.init")
+orthogonal = formerly("orthogonal", orthogonal_, "nn.init")
+sparse = formerly("sparse", sparse_, "nn.init")
+uniform = formerly("uniform", uniform_, "nn.init")
+xavier_normal = formerly("xavier_normal", xavier_normal_, "nn.init")
+xavier_uniform = formerly("xavier_uniform", xavier_uniform_, "nn.init")

@@ -78,17 +78,22 @@ def added_at(grad: Array, shape: tuple[int, ...], *key: Array | None) -> Array |
 
 def add_at(array: Array, location: tuple[Any, ...], values: Array) -> None:
     """`np.add.at`, which is many times quicker on a flat array. The indices must be within bounds."""
-    if not (location and array.size and array.flags.c_contiguous) or slice in map(type, location):
+    has_slices = slice in map(type, location)
+    if not (location and array.size and array.flags.c_contiguous) or (
+        has_slices and array.size > 8 * values.size
+    ):
         np.add.at(array, location, values)
         return
-    slots = location[0].astype(np.intp, copy=False)
-    for indices, size in zip(location[1:], array.shape[1:], strict=False):
-        slots = slots * size + indices.astype(np.intp, copy=False) % size
-    row = array.shape[len(location) :]
-    if values.shape != slots.shape + row:
-        values = np.broadcast_to(values, slots.shape + row)
-    if row:
-        slots = slots[..., None] * math.prod(row) + np.arange(math.prod(row))
+    if has_slices:
+        slots = np.arange(array.size).reshape(array.shape)[location]
+    else:
+        slots = location[0].astype(np.intp, copy=False)
+        for indices, size in zip(location[1:], array.shape[1:], strict=False):
+            slots = slots * size + indices.astype(np.intp, copy=False) % size
+        if row := array.shape[len(location) :]:
+            slots = np.add.outer(slots * math.prod(row), np.arange(math.prod(row)).reshape(row))
+    if values.shape != slots.shape:
+        values = np.broadcast_to(values, slots.shape)
     np.add.at(array.reshape(-1), slots.ravel(), values.ravel())
 
 

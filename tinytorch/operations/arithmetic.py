@@ -7,17 +7,17 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tinytorch.core import dtypes
 from tinytorch.core.arrays import Array
-from tinytorch.core.source import warn
 from tinytorch.graph.node import Node, named, record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import keep, write
 from tinytorch.operations import _kernels
+from tinytorch.operations._deprecated import scale_may_come_first
 from tinytorch.operations._elementwise import combine, elementwise, pointwise, result_type
 from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import (
@@ -53,6 +53,7 @@ def mul_(input: Tensor, other: Operand) -> Tensor:
     return write(input, mul, other)
 
 
+@scale_may_come_first("alpha")
 @elementwise_op
 def add(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     """input + alpha * other"""
@@ -67,14 +68,13 @@ def add(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     return result
 
 
+@scale_may_come_first("alpha")
 @op
-def add_(input: Tensor, other: Operand, scaled: Tensor | None = None, *, alpha: float = 1) -> Tensor:
-    if scaled is not None:  # `weight.add_(-rate, grad)`, which old tutorials are fond of
-        warn("This overload of add_ is deprecated. Write add_(other, alpha=number).", once=True)
-        return add_(input, scaled, alpha=cast(float, other))
+def add_(input: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
     return write(input, add, other, alpha=alpha)
 
 
+@scale_may_come_first("alpha")
 @elementwise_op
 def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     """input - alpha * other"""
@@ -85,6 +85,7 @@ def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     return result
 
 
+@scale_may_come_first("alpha")
 @op
 def sub_(input: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
     return write(input, sub, other, alpha=alpha)
@@ -229,6 +230,7 @@ def square_(input: Tensor) -> Tensor:
     return write(input, square)
 
 
+@scale_may_come_first("value")
 @elementwise_op
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
     """input + value * tensor1 * tensor2"""
@@ -241,11 +243,13 @@ def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1
     return result
 
 
+@scale_may_come_first("value")
 @op
 def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
     return write(input, addcmul, tensor1, tensor2, value=value)
 
 
+@scale_may_come_first("value")
 @elementwise_op
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
     """input + value * tensor1 / tensor2"""
@@ -261,6 +265,7 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1
     return result
 
 
+@scale_may_come_first("value")
 @op
 def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Tensor:
     return write(input, addcdiv, tensor1, tensor2, value=value)

@@ -213,8 +213,14 @@ def _quickly_picked(array: Array, key: Key) -> Any:
     if len(parts) != len(key) or not 0 < most < LARGE:
         return None
     try:
-        is_rows = len(parts) == 1 and key[0] is not None and array.flags.c_contiguous
-        return array.take(parts[0], 0) if is_rows else array[tuple(parts)]
+        if (
+            key
+            and key[-1] is not None
+            and array.flags.c_contiguous
+            and (len(key) == 1 or all(each is None for each in key[:-1]))
+        ):
+            return array.take(parts[-1], len(parts) - 1)
+        return array[tuple(parts)]
     except IndexError:
         return None
 

@@ -1,13 +1,17 @@
-"""The old typed constructors, such as `FloatTensor`. Each stands for a dtype and a kind of device at once."""
+"""Old ways to make tensors. A typed constructor, such as `FloatTensor`, stands for a dtype and a device."""
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from typing import Any, Unpack
 
 from tinytorch.core import dtypes
 from tinytorch.core.devices import CPU, SIMULATOR_HINT, gpus, resolve
+from tinytorch.core.source import warn
 from tinytorch.graph.tensor_base import wrap
-from tinytorch.tensors.factory import legacy_array
+from tinytorch.operations._signature import op
+from tinytorch.tensors.creation import arange
+from tinytorch.tensors.factory import Options, dtype_from, legacy_array
 from tinytorch.tensors.tensor import Tensor
 
 
@@ -79,3 +83,35 @@ class LongTensor(metaclass=TensorType):
 
 class BoolTensor(metaclass=TensorType):
     dtype = dtypes.bool_
+
+
+@op
+def set_default_tensor_type(t: Any, /) -> None:
+    """The old form of `set_default_dtype`. It takes a class such as `torch.DoubleTensor`, or its name."""
+    warn("torch.set_default_tensor_type() is deprecated. Use torch.set_default_dtype().", once=True)
+    name = t._name if isinstance(t, TensorType) else t
+    if isinstance(name, str) and name.startswith("torch.cuda."):
+        if not gpus.count:
+            raise TypeError(
+                f"type {name} not available. Torch not compiled with CUDA enabled. {SIMULATOR_HINT}"
+            )
+        raise NotImplementedError("tinytorch has no default device. Pass device=, or use .to(device).")
+    for kind in (HalfTensor, FloatTensor, DoubleTensor):
+        if name == kind._name:
+            return dtypes.set_default_dtype(kind.dtype)
+    raise TypeError(
+        f"only floating-point types are supported as the default type, such as torch.DoubleTensor, not {t!r}."
+    )
+
+
+@op
+def range(start: float, end: float, step: float = 1, **options: Unpack[Options]) -> Tensor:
+    """Like `arange`, but `end` is included, and the result is floating point unless you ask otherwise."""
+    warn("torch.range is deprecated: unlike Python's range, it includes the end. Use torch.arange.")
+    kind = options["dtype"] = dtype_from("range", options, dtypes.get_default_dtype())
+    if not step or not math.isfinite(steps := (end - start) / step) or steps < 0:
+        return arange(start, end, step, **options)  # which says what is wrong
+    if not kind.is_floating_point and int(step):
+        start, step, steps = int(start), int(step), (int(end) - int(start)) // int(step)
+        return arange(start, start + (steps + 1) * step, step, **options)
+    return arange(start, start + (int(steps) + 0.5) * step, step, **options)

@@ -21,6 +21,12 @@ from tinytorch.nn.module import Module
 from tinytorch.tensors import Tensor
 
 
+def read_activation(activation: str | Callable[[Tensor], Tensor]) -> Any:
+    if isinstance(activation, str) and activation not in ("relu", "gelu"):
+        raise RuntimeError(f"activation should be relu/gelu, not {activation}. Or pass a function.")
+    return getattr(F, activation) if isinstance(activation, str) else activation
+
+
 class TransformerEncoderLayer(Module):
     def __init__(
         self,
@@ -37,8 +43,6 @@ class TransformerEncoderLayer(Module):
         dtype: Any = None,
     ) -> None:
         super().__init__()
-        if isinstance(activation, str) and activation not in ("relu", "gelu"):
-            raise RuntimeError(f"activation should be relu/gelu, not {activation}. Or pass a function.")
         shared = {"bias": bias, "device": device, "dtype": dtype}
         self.self_attn = MultiheadAttention(d_model, nhead, dropout, batch_first=batch_first, **shared)
         self.linear1 = Linear(d_model, dim_feedforward, **shared)
@@ -48,7 +52,7 @@ class TransformerEncoderLayer(Module):
         self.norm1 = LayerNorm(d_model, layer_norm_eps, **shared)
         self.norm2 = LayerNorm(d_model, layer_norm_eps, **shared)
         self.dropout1, self.dropout2 = Dropout(dropout), Dropout(dropout)
-        self.activation = getattr(F, activation) if isinstance(activation, str) else activation
+        self.activation = read_activation(activation)
 
     def forward(
         self,

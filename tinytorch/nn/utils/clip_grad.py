@@ -7,9 +7,10 @@ from types import GeneratorType
 
 from tinytorch.autograd import no_grad
 from tinytorch.core.source import warn
+from tinytorch.operations._deprecated import formerly
 from tinytorch.tensors import Tensor, stack, tensor
 
-__all__ = ["clip_grad_norm_", "clip_grad_value_"]
+__all__ = ["clip_grad_norm", "clip_grad_norm_", "clip_grad_value_"]
 
 
 @no_grad()
@@ -39,6 +40,9 @@ def clip_grad_norm_(
     for gradient in gradients:
         gradient.mul_(factor.to(gradient.device))
     return total
+
+
+clip_grad_norm = formerly("clip_grad_norm", clip_grad_norm_, "torch.nn.utils")
 
 
 @no_grad()
