@@ -55,7 +55,7 @@ def test_a_plain_loop_folds_and_opens_down_to_its_nodes(torch):
     w, u, h = torch.randn(4, 4, requires_grad=True), torch.randn(4, requires_grad=True), torch.ones(4)
     for _ in range(20):
         h = torch.tanh(w @ h + u)
-    picture = viz.graph(h.sum())
+    picture = viz.graph(h)
     assert picture.folds == {"loop": ("w", "u")}
     assert "× 20 steps" in texts(picture)
     assert next(iter(picture.open("loop").folds)) == "loop steps 1–3"

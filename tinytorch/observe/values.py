@@ -42,6 +42,9 @@ def sketch(array: Array) -> Values:
     table = array.reshape(len(array) if array.ndim > 1 else 1, -1)
     if table.dtype == np.float16:  # NumPy is slow with halves
         table = table.astype(np.float32)
+    if table.size == 1:  # a long graph is often one of scalars
+        value = float(table.item())
+        return Values(array.shape, table.copy(), value, value, abs(value))
     lows = highs = table
     for axis, most in enumerate((_ROWS, _COLUMNS)):
         if table.shape[axis] > most:

@@ -134,16 +134,15 @@ class Folds:
         if numbers := re.fullmatch(r"operations (\d{1,9})–(\d{1,9})", name):
             start, stop = int(numbers[1]) - 1, int(numbers[2])
             return group(start, stop) if 0 <= start < stop - 1 < len(self.operations) else None
-        folds = [self.root]
+        folds, seen = [self.root], {self.root}
         for fold in folds:  # the list grows as we go
             written = re.sub(r"\[(\d+)\]", r".\1", fold.name).replace("-", "–")
             if name and (written == name or written.endswith(f".{name}")):
                 return fold
-            if fold.kind != "turn" or fold.start == next(f for f in folds if fold in f.turns).start:
-                bundles = [
-                    each for each in self.children(fold) if each.turns and each not in self.parts(fold)
-                ]
-                folds += [part for part in self.parts(fold) if part.kind != "operation"] + bundles
+            if fold.kind != "turn" or fold.name.endswith(" 1"):  # the other turns are like the first
+                inner = dict.fromkeys([*self.parts(fold), *self.children(fold)])
+                folds += [part for part in inner if part.kind != "operation" and part not in seen]
+                seen.update(inner)
         return None
 
     def _with_loops(self, fold: Fold) -> list[Fold]:
@@ -272,11 +271,13 @@ def _bundle(parts: list[Fold], parent: Fold) -> Fold:
     first, last = parts[0], parts[-1]
     if len(parts) == 1:
         return first
-    if not parent.turns or first.kind == "operation":
-        kind: Kind = parent.kind if parent.turns else "group"
+    if not parent.turns:
         whole = group(first.start, last.stop, parent.path)
-        return replace(whole, kind=kind, turns=tuple(parts) if parent.turns else ())
-    if first.kind == "turn":
+        names = [part.name for part in parts if part.kind == "module"]
+        return replace(whole, name=f"{names[0]} to {names[-1]}") if len(names) > 1 else whole
+    if first.kind == "operation":
+        name = group(first.start, last.stop).name
+    elif first.kind == "turn":
         stem, word, number = first.name.rsplit(" ", 2)
         name = f"{stem} {word}s {number}–{last.name.rpartition(' ')[2]}"
     else:

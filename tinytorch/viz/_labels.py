@@ -13,17 +13,15 @@ from tinytorch.viz._words import both_ends, clipped
 
 def title_of(folds: Folds, fold: Fold, limit: int = 40, within: Path = ()) -> str:
     """A name need not repeat that of the module `within` which it is shown."""
-    prefix = f"{'.'.join(within)}."
     if fold.kind == "rest":
         return "⋯ before" if fold.start == 0 else "⋯ after"
     if fold.kind == "operation":
         return node_title(folds.operations[fold.start], limit=limit)
-    if not fold.name.startswith("operations "):
-        return clipped(fold.name.removeprefix(prefix), limit)
-    modules = list(dict.fromkeys(".".join(owner) for owner in folds.owners[fold.start : fold.stop] if owner))
-    if len(modules) > 1 and limit >= 30:
-        return " to ".join(clipped(modules[at].removeprefix(prefix), limit // 2 - 2) for at in (0, -1))
-    return count(len(fold), "operation")
+    names = []
+    for name in fold.name.split(" to "):
+        short = name.removeprefix(f"{'.'.join(within)}.")
+        names.append(f"{within[-1]}.{short}" if within and short[:1].isdecimal() else short)
+    return " to ".join(clipped(name, (limit + 4) // len(names) - 4) for name in names)
 
 
 def node_title(node: Node, output: int = 0, limit: int = 40) -> str:

@@ -156,7 +156,9 @@ class _Table:
         self._low = min(math.floor(min(powers) - 0.2), self._high - 4)
 
         # The columns, from the right. The names get what is left.
-        verdicts = _VERDICT if any(row.troubles or row.is_frozen for row in rows) else 22
+        verdicts = (
+            _VERDICT if any(row.troubles or row.is_frozen for row in rows) else 62 * self._has_gradients
+        )
         shapes = max(text_width(self._shape(row), 11, mono=True) for row in rows)
         self._gradients = PAGE_WIDTH - verdicts - (_AXIS + 54 if self._has_gradients else 0)
         self._histogram = self._gradients - _HISTOGRAM - 50

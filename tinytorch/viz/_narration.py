@@ -99,9 +99,11 @@ def layer_heading(folds: Folds, layer: Fold) -> str:
 def layer_sentence(folds: Folds, layer: Fold, steps: Sequence[Step]) -> str:
     title = title_of(folds, layer)
     ran = count(sum(not step.node.is_leaf for step in steps), "node")
-    text = f"Backward runs {ran}." if "operations" in title else f"Backward runs the {ran} of `{title}`."
+    text = f"Backward runs the {ran} of `{title}`."
+    if layer.kind == "operation" or layer.name.startswith("operations "):
+        text = f"Backward runs {ran} ({kind_of(folds, layer)})."
     if len(steps[0].incoming) == 1:
-        text += f" The first gets a gradient of norm {figure(steps[0].incoming[0].norm)}."
+        text += f" {'It' if len(layer) == 1 else 'The first'} gets a gradient of norm {figure(steps[0].incoming[0].norm)}."
     if leaves := [step.node for step in steps if step.node.is_leaf and step.incoming]:
         names = [f"`{clipped(short_name(leaf, '.'.join(layer.path)), 28)}`" for leaf in leaves[:3]]
         whose = listing(names) if len(leaves) <= 3 else count_of(leaves)

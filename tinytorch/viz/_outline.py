@@ -57,6 +57,8 @@ class Outliner:
         """What is in a fold, opened as far as there is room. A pinned node gets to end a box."""
         folds, view = self.folds, [fold]
         while len(view) == 1 and (children := folds.children(view[0], most)):
+            if view[0].turns and fold == folds.root:  # it says more shut: "× 20 steps"
+                break
             view = children
         if len(view) > 3 and any(2 * len(part) > len(fold) and self._is_a_container(part) for part in view):
             view = folds.loose_joined(view, fold.path)  # to leave the room to the model

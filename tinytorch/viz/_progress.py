@@ -42,8 +42,8 @@ class Progress:
                 outline = self._outliner.outline(
                     self._outliner.every_operation(self._folds.root), (), MOST_SHOWN
                 )
-                styles: list[tuple[Detail, bool]] = [("full", True), ("brief", True), ("brief", False)]
-                for detail, has_tags in [*styles, ("bare", True), ("bare", False)]:
+                styles: list[tuple[Detail, bool]] = [("full", True), ("full", False), ("brief", True)]
+                for detail, has_tags in [*styles, ("brief", False), ("bare", True), ("bare", False)]:
                     if _fits(self._draw(outline, range(0, 1), detail, has_tags), height):
                         self._whole[height] = outline, detail, has_tags
                         break
@@ -88,7 +88,7 @@ class Progress:
             node = folds.operations[fold.start]
             if fold.kind == "operation" and not node.results[0].name:
                 title = node.label.partition("Backward")[0]
-            elif title.endswith(" operations"):
+            elif fold.name.startswith("operations "):
                 title = shorten(kind_of(folds, fold), letters - len(times) - bool(times))
             text = shorten(f"{title} {times}".strip(), letters)
             drawing.text(x + width / 2, STRIP_HEIGHT / 2, text, size=10.5, mono=True, align="middle")
@@ -119,7 +119,7 @@ class Progress:
                     self._fold_rows(fold, inside, times[-1]), "blue" if inside else "muted", outline=mark
                 )
         links = [self._link(arrow, times, has_tags) for arrow in outline.arrows]
-        return draw_dag(boxes, links, gap=None if detail == "full" else 12)
+        return draw_dag(boxes, links, gap=None if detail == "full" and has_tags else 12)
 
     def _fold_rows(self, fold: Fold, leaves: list[Node], time: int) -> list[Row]:
         folds = self._folds
