@@ -1,6 +1,6 @@
 """Measure speed and memory on one thread: `python -m benchmarks [PART ...]`.
 
-The parts are ratios, models, operations, scaling and lessons, and all of them run if none is named.
+The parts are ratios, models, operations, scaling, lessons and pictures, and all of them run if none is named.
 It prints the tables of docs/performance.md, and exits with 1 if a target is missed.
 """
 

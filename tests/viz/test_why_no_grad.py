@@ -114,10 +114,12 @@ def test_a_weight_that_was_meant_as_a_leaf(torch, make, has_lines):
     assert not names["w"].any()
 
 
-def test_an_update_that_made_a_new_tensor(torch):
+@pytest.mark.parametrize("keeps_the_old_one", [False, True])
+def test_an_update_that_made_a_new_tensor(torch, keeps_the_old_one):
     w, rate = torch.tensor([1.0, 2.0], requires_grad=True), 0.25
     loss = (w * w).sum()
     loss.backward()
+    history = [w] * keeps_the_old_one  # noqa: F841
     w = w - rate * w.grad
     said = viz.why_no_grad(w, loss)
     assert "w = w - rate * w.grad" in said

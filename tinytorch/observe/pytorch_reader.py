@@ -123,7 +123,9 @@ class PyTorchReader:
             for tensor in self._retaining():  # `autograd.grad` spares the leaves' `.grad`, but not theirs
                 undo.callback(setattr, tensor, "grad", tensor.grad)
             ends = [autograd.graph.GradientEdge(leaf, 0) for leaf in leaves]
-            grads = autograd.grad(root, ends, seed, retain_graph=True, allow_unused=True)
+            # Given a gradient, PyTorch first imports SymPy, which takes a second.
+            start = None if seed.numel() == 1 and seed.item() == 1 else seed
+            grads = autograd.grad(root, ends, start, retain_graph=True, allow_unused=True)
         for leaf, grad in zip(leaves, grads, strict=True):
             on_step(leaf, [grad], [])
 

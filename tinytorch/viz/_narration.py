@@ -103,7 +103,8 @@ def layer_sentence(folds: Folds, layer: Fold, steps: Sequence[Step]) -> str:
     if layer.kind == "operation" or layer.name.startswith("operations "):
         text = f"Backward runs {ran} ({kind_of(folds, layer)})."
     if len(steps[0].incoming) == 1:
-        text += f" {'It' if len(layer) == 1 else 'The first'} gets a gradient of norm {figure(steps[0].incoming[0].norm)}."
+        subject = "It" if len(layer) == 1 else "The first"
+        text += f" {subject} gets a gradient of norm {figure(steps[0].incoming[0].norm)}."
     if leaves := [step.node for step in steps if step.node.is_leaf and step.incoming]:
         names = [f"`{clipped(short_name(leaf, '.'.join(layer.path)), 28)}`" for leaf in leaves[:3]]
         whose = listing(names) if len(leaves) <= 3 else count_of(leaves)

@@ -19,6 +19,8 @@ from tinytorch.viz._words import both_ends, figure, in_brief
 
 Detail = Literal["full", "brief", "bare"]
 STRIP_HEIGHT = 22
+_DETAILS: tuple[Detail, ...] = ("full", "brief", "bare")
+_STYLES = [(detail, has_tags) for detail in _DETAILS for has_tags in (True, False)]  # the largest first
 
 
 class Progress:
@@ -37,18 +39,16 @@ class Progress:
     def whole(self, times: range, height: float) -> Drawing | None:
         """Every node, in as much detail as fits. `times` are those of the step."""
         if height not in self._whole:
-            self._whole[height] = None
-            if self._outliner.is_small:
-                outline = self._outliner.outline(
-                    self._outliner.every_operation(self._folds.root), (), MOST_SHOWN
-                )
-                styles: list[tuple[Detail, bool]] = [("full", True), ("full", False), ("brief", True)]
-                for detail, has_tags in [*styles, ("brief", False), ("bare", True), ("bare", False)]:
-                    if _fits(self._draw(outline, range(0, 1), detail, has_tags), height):
-                        self._whole[height] = outline, detail, has_tags
-                        break
+            self._whole[height] = self._style_for(height) if self._outliner.is_small else None
         found = self._whole[height]
         return found and self._draw(found[0], times, *found[1:])
+
+    def _style_for(self, height: float) -> tuple[Outline, Detail, bool] | None:
+        outline = self._outliner.outline(self._outliner.every_operation(self._folds.root), (), MOST_SHOWN)
+        fitting = (style for style in _STYLES if _fits(self._draw(outline, range(1), *style), height))
+        return (
+            (outline, *next(fitting)) if _fits(self._draw(outline, range(1), *_STYLES[-1]), height) else None
+        )
 
     def around(self, parts: list[Fold] | None, at: int, times: range, height: float) -> Drawing:
         """The layer or, without `parts`, the operation `at`, and as many of its neighbours as fit."""

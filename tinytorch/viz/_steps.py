@@ -14,6 +14,7 @@ from tinytorch.observe.backward import Backward, rehearse
 from tinytorch.observe.reader import Tensor, reader_of
 from tinytorch.observe.records import Node, Step
 from tinytorch.observe.source import callers_variables
+from tinytorch.viz._cards import is_large
 from tinytorch.viz._folds import Fold, Folds
 from tinytorch.viz._narration import amount, layer_heading, layer_sentence, node_heading, node_sentence
 from tinytorch.viz._outline import MOST_SHOWN
@@ -200,9 +201,14 @@ class Steps:
 
     @cached_property
     def _panel_height(self) -> float:
-        if self._layers or len(self._backward.steps) > 2 * MOST_SHOWN:
+        steps = self._backward.steps
+        if (
+            self._layers
+            or len(steps) > 2 * MOST_SHOWN
+            or any(is_large(each) for s in steps for each in s.incoming)
+        ):
             return 82 if self._layers else 96
-        return max([38, *(node_workings(step).height for step in self._backward.steps if not step.error)])
+        return max([38, *(node_workings(step).height for step in steps if not step.error)])
 
     def _draw_graph(self, turn: int, height: float) -> Drawing:
         times = range(self._ends[turn - 1] + 1, self._ends[turn] + 1) if turn else range(1)

@@ -110,9 +110,14 @@ class _Case:
         return ""
 
     def _lost_leaf(self, edge: Edge) -> Node | None:
-        """The one leaf behind the tensor, if no variable holds it. Its gradient is then of use to nobody."""
+        """The one leaf behind the tensor, if the tensor has taken its place."""
         leaves = [each.node for each in _behind(edge) if each.node.is_leaf]
-        return leaves[0] if len(leaves) == 1 and not leaves[0].results[0].name and self._is_held else None
+        if len(leaves) != 1 or not self._is_held or edge == self._end:
+            return None
+        is_an_update = f"{self.name}.grad" in expression(edge.node.made_at) and _is_a_step(
+            edge.node, leaves[0]
+        )
+        return leaves[0] if is_an_update or not leaves[0].results[0].name else None
 
     def _was_meant_as_a_leaf(self, node: Node, lost: Node) -> str:
         name, library = self.name, self._survey.reader.library
@@ -123,7 +128,7 @@ class _Case:
             for handle, each in self._survey.nodes.items()
         )
         leaf = f"torch.nn.Parameter({name}.detach())" if is_parameter else f"{name}.detach().requires_grad_()"
-        if node.label.startswith(("Sub", "Add")) and lost.results[0].grad and node.edges[0].node is lost:
+        if _is_a_step(node, lost):
             step = _the_update(node, name)
             return (
                 f"{start}. An update keeps it a leaf if it is in place: with torch.no_grad(): {step}; "
@@ -151,6 +156,12 @@ class _Case:
             if is_outside and Survey([other], {}).edge_to(self._tensor):
                 return f"the graph is cut at {survey.names.code_for(other)}, which was used detached"
         return f"no recorded operation leads from {self.name} to {self._loss}"
+
+
+def _is_a_step(node: Node, leaf: Node) -> bool:
+    """Whether it adds to, or takes from, a leaf that has had a backward pass."""
+    is_a_sum = node.label.startswith(("SubBackward", "AddBackward"))
+    return is_a_sum and node.edges[0].node is leaf and leaf.results[0].grad is not None
 
 
 def _origin(node: Node) -> str:
