@@ -117,7 +117,7 @@ class Plot:
                     box = (middle - width / 2, min(end, floor), width, abs(end - floor))
                     area.rect(*box, fill=shade(colour), opacity=0.7, radius=0)
                     at = max(8, min(end + (9 if height < 0 else -9), self._y.length - 8))
-                    area.text(middle, at, f"{height:.2f}", colour, size=12, bold=True, align="middle")
+                    area.text(middle, at, f"{height:z.2f}", colour, size=12, bold=True, align="middle")
             area.line([(0, floor), (self._x.length, floor)], "muted", weight=1)
 
         self._layers.append(draw)

@@ -132,13 +132,15 @@ def test_gap_agrees_with_the_lessons_own_experiment(capsys):
         names["experiment"](**at)
         training, validation = numbers(capsys.readouterr().out)
         assert numbers(scene.note)[:2] == [training, validation]
+        torch.manual_seed(3)
+        _, (x, y) = names["noisy_wave"](300), names["noisy_wave"](at["samples"])
         claims = {
-            "underfits": training > 1.5 * 0.16,
-            "close to 0.16": validation < 0.2,
+            "underfits": training > ((x.sin() - y) ** 2).mean() and validation > 0.17,
+            "not far from 0.16": validation <= 0.2,
             "overfits": validation > 2 * training and training < 0.16,
-            "some way above": validation >= 0.2,
+            "some way above": validation > 0.2,
         }
         (claim,) = (words for words in claims if words in scene.note)
         assert claims[claim], (at, scene.note)
         seen.add(claim)
-    assert seen >= {"underfits", "close to 0.16", "overfits"}
+    assert seen >= {"underfits", "not far from 0.16", "overfits"}

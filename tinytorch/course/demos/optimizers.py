@@ -52,7 +52,9 @@ def _draw_race(steps: int, boost: float, turn: int, along: float, across: float)
     with np.errstate(invalid="ignore"):
         along_path, across_path = _turned(paths[..., 0], paths[..., 1], -turn)
     losses = (along_path**2 + 100 * across_path**2) / 2
-    panels = row(_draw_map(paths, turn, along, across), _draw_losses(losses), gap=12)
+    # A path that flies off ends there, or it would scribble over the others.
+    shown = np.where(np.logical_and.accumulate(losses < _FAR, axis=1)[..., None], paths, np.nan)
+    panels = row(_draw_map(shown, turn, along, across), _draw_losses(losses), gap=12)
     note = _describe(steps, dict(zip(_RACERS, losses[:, -1].tolist(), strict=True)))
     picture = panels.picture(f"Three paths down a ravine, and their loss curves. {note}")
     return Scene(picture, f"{setup}\nfor _ in range({steps}):\n    {_ONE_STEP}", note, "flown off" in note)

@@ -49,10 +49,11 @@ def _draw_gap(samples: int, decay: float, dropout: float) -> Scene:
     )
     result = _train(code)
     training, validation = round(result.training[-1], 2), round(result.validation[-1], 2)
-    if training > 0.24:
-        verdict = "It underfits: even on its own samples it does far worse than the true wave would."
-    elif validation < 0.2:
-        verdict = "That is close to 0.16, the loss that the noise alone would give."
+    xs, ys = result.samples
+    if training > 1.2 * np.mean((np.sin(xs) - ys) ** 2):
+        verdict = "It underfits: even on its own samples it does worse than the true wave would."
+    elif validation <= 0.2:
+        verdict = "That is not far from 0.16, the loss that the noise alone would give."
     elif validation > 2 * training:
         verdict = "It overfits: on new samples its loss is more than twice as large."
     else:
