@@ -151,7 +151,7 @@ class _Foresight:
                 return found
         draws = words[None]
         if self.streak >= 4:
-            ahead = min(self.streak, _CHUNK // used, 256)
+            ahead = min(self.streak, 2 * _CHUNK // used, 256)
             draws = np.concatenate([words, stream.peek32(ahead * used)]).reshape(-1, used)
         if used == whole:
             values = _transform(unit_floats(draws)).reshape(draws.shape)

@@ -47,7 +47,9 @@ class Stream:
     def peek32(self, count: int) -> Array:
         """The words that come next. They stay in the stream."""
         scout = _scout()
-        scout.state = self._twister.state
+        state = self._twister.state
+        state["state"]["key"] = state["state"]["key"].tolist()  # NumPy reads a list several times faster
+        scout.state = state
         words: Array = scout.random_raw(count)
         return words
 

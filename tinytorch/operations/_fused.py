@@ -20,7 +20,7 @@ from tinytorch.core.source import Line, user_line
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import JointNode, Node, edge_to, node_of, should_record
 from tinytorch.graph.saved import Saved
-from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.tensor_base import TensorBase, wrap
 from tinytorch.operations.views import alias
 
 if TYPE_CHECKING:
@@ -37,9 +37,11 @@ def fused(kernel: Callable[..., Any]) -> Callable[[F], F]:
         @functools.wraps(formula)
         def either(first: Tensor, *others: Any) -> Any:
             if first._array.itemsize > 2 and not (mode.recording and should_record(first, *others)):
-                arrays = [value._array if isinstance(value, TensorBase) else value for value in others]
-                if (values := quietly(kernel, first._array, *arrays)) is not None:
-                    return first._new(values)
+                arrays = [first._array]
+                for value in others:  # this runs so often that a comprehension's extra call would show
+                    arrays.append(value._array if isinstance(value, TensorBase) else value)
+                if (values := quietly(kernel, *arrays)) is not None:
+                    return wrap(values, first._device)
             return formula(first, *others)
 
         return cast(F, either)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ _SHORT = 128  # numbers that may be added one after another in float32
 # erf(x) = tanh(x * p(x²)). These coefficients of p are fitted for the least relative error on [0, 4].
 _ERF = (5.320399686e-09, 2.963217958e-08, -4.809824614e-06, 8.464803819e-05, -6.149198367e-04,
         -1.952324067e-04, 1.027698514e-01, 1.128379248)  # fmt: skip
+
+# Linux's allocator hands freed memory back at once, and a training step would spend a third of its time
+# getting it again. It keeps twice the largest block that it has seen freed, so show it one, never touched.
+if sys.platform == "linux":
+    np.empty(30 * 2**20, np.uint8)
 
 
 def square_slope(grad: Array, input: Array) -> Any:
@@ -46,11 +52,10 @@ def product(a: Array, b: Array) -> Any:
     """a @ b, in whatever way the fast library under NumPy can take them."""
     if a.dtype.char == "e":
         return product(a.astype(np.float32), b.astype(np.float32)).astype(a.dtype)
+    if a.ndim == b.ndim == 2 and a.size > 1 and b.size > 1:
+        return a.dot(b)  # it starts sooner, but takes a 1×1 matrix for a scale, and a scale of 0 hides a NaN
     if 0 in a.strides or 0 in b.strides:
         a, b = copy_of(a), copy_of(b)
-    if a.ndim == b.ndim == 2:
-        # `dot` starts sooner than `@`, but takes a 1×1 matrix for a scale, and a scale of 0 hides a NaN.
-        return a.dot(b) if 1 < a.size < _FEW and b.size > 1 else a @ b
     if b.ndim > 2 and b.strides[-1] != b.itemsize and b.shape[-2] <= a.shape[-2]:
         b = b.copy()  # many small products with a transposed matrix cost more than this
     return row_major(a @ b)
@@ -69,10 +74,13 @@ def unbroadcast(x: Array, dims: tuple[int, ...], wanted: tuple[int, ...]) -> Any
 
 
 def added_at(grad: Array, shape: tuple[int, ...], *key: Array | None) -> Array | None:
-    if any(indices is not None and indices.dtype.kind == "b" for indices in key):
-        return None
+    location: list[Any] = []
+    for indices in key:
+        if indices is not None and indices.dtype.kind == "b":
+            return None
+        location.append(slice(None) if indices is None else indices)
     result = np.zeros(shape, grad.dtype)
-    add_at(result, tuple(slice(None) if indices is None else indices for indices in key), grad)
+    add_at(result, tuple(location), grad)
     return result
 
 
@@ -88,10 +96,13 @@ def add_at(array: Array, location: tuple[Any, ...], values: Array) -> None:
         slots = np.arange(array.size).reshape(array.shape)[location]
     else:
         slots = location[0].astype(np.intp, copy=False)
-        for indices, size in zip(location[1:], array.shape[1:], strict=False):
-            slots = slots * size + indices.astype(np.intp, copy=False) % size
+        for dim in range(1, len(location)):
+            slots = slots * array.shape[dim] + location[dim].astype(np.intp, copy=False) % array.shape[dim]
         if row := array.shape[len(location) :]:
-            slots = np.add.outer(slots * math.prod(row), np.arange(math.prod(row)).reshape(row))
+            if array.size <= values.size:
+                slots = np.arange(array.size).reshape(-1, *row).take(slots, 0)
+            else:
+                slots = np.add.outer(slots * math.prod(row), np.arange(math.prod(row)).reshape(row))
     if values.shape != slots.shape:
         values = np.broadcast_to(values, slots.shape)
     np.add.at(array.reshape(-1), slots.ravel(), values.ravel())
@@ -141,16 +152,20 @@ def sums(x: Array, dims: tuple[int, ...], factor: Array | None = None) -> Any:
     """The sums of `x`, or of `x * factor`, along `dims`, which are kept. Matrix products do the adding."""
     if not dims:
         return x if factor is None else x * factor
-    if x.size < _FEW:
-        if len(dims) == 1 and x.shape[dims[0]] <= _SHORT and x.flags.c_contiguous:
-            return np.add.reduce(x if factor is None else x * factor, dims, keepdims=True)
-    elif x.flags.c_contiguous:
+    if factor is None and len(dims) == 1 and (count := x.shape[dims[0]]) <= _SHORT:
+        if x.ndim == 2 and x.size > _SHORT and count > 1:
+            return x.dot(_ones((count, 1), x.dtype)) if dims[0] else _ones((1, count), x.dtype).dot(x)
+        if x.size < _FEW:
+            return np.add.reduce(x, dims, keepdims=True)
+    if x.size >= _FEW and x.flags.c_contiguous:
         if dims[-1] == x.ndim - 1 and 1 < x.shape[-1] <= 8 * _SHORT:  # a row is added in 8 or more parts
             if factor is None or factor.shape[-1] == 1:
                 rows = x.reshape(-1, x.shape[-1]).dot(_ones(x.shape[-1], x.dtype))
                 return sums(rows.reshape(*x.shape[:-1], 1), dims[:-1], factor)
             return sums(np.vecdot(x, factor)[..., None], dims[:-1])
         if dims == tuple(range(len(dims))):
+            if factor is not None and x.ndim == 2 and factor.shape[1] == 1 and len(x) <= 8 * _SHORT:
+                return factor.T @ x
             terms = x if factor is None else x * factor
             columns = _column_sums(terms.reshape(math.prod(x.shape[: len(dims)]), -1))
             return columns.reshape((1,) * len(dims) + x.shape[len(dims) :])
@@ -158,8 +173,8 @@ def sums(x: Array, dims: tuple[int, ...], factor: Array | None = None) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _ones(count: int, kind: np.dtype[Any]) -> Array:
-    return np.ones(count, kind)
+def _ones(shape: int | tuple[int, int], kind: np.dtype[Any]) -> Array:
+    return np.ones(shape, kind)
 
 
 def _column_sums(x: Array) -> Any:

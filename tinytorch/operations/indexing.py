@@ -203,22 +203,19 @@ def take_at(input: Tensor, key: Key) -> Tensor:
 def _quickly_picked(array: Array, key: Key) -> Any:
     """Leave the checks to NumPy where they are ours too. None means that `_locate` has to look."""
     parts: list[Any] = []
-    most = array.size  # an upper limit on the size of the result
-    for indices, size in zip(key, array.shape, strict=False):
-        if indices is None:
-            parts.append(slice(None))
-        elif size and indices._array.dtype == np.intp:  # a wider index might wrap round
-            parts.append(indices._array)
-            most = most // size * indices._array.size
-    if len(parts) != len(key) or not 0 < most < LARGE:
-        return None
+    most, picks = array.size, 0  # `most` is an upper limit on the size of the result
     try:
-        if (
-            key
-            and key[-1] is not None
-            and array.flags.c_contiguous
-            and (len(key) == 1 or all(each is None for each in key[:-1]))
-        ):
+        for indices in key:
+            if indices is None:
+                parts.append(slice(None))
+            elif most and indices._array.dtype == np.intp:  # a wider index might wrap round
+                most, picks = most // array.shape[len(parts)] * indices._array.size, picks + 1
+                parts.append(indices._array)
+            else:
+                return None
+        if not 0 < most < LARGE:
+            return None
+        if picks == 1 and key[-1] is not None and array.flags.c_contiguous:
             return array.take(parts[-1], len(parts) - 1)
         return array[tuple(parts)]
     except IndexError:

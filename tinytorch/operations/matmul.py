@@ -172,6 +172,8 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
     torch.Size([5, 2, 4])
     """
     a, b = input._array.shape, other._array.shape
+    if len(a) == len(b) == 2:
+        return _mm(input, other)
     if not a or not b:
         raise RuntimeError(
             f"both arguments to matmul need to be at least 1D, but they are {len(a)}D and {len(b)}D. "
@@ -179,8 +181,6 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
         )
     if a[-1] != b[-2 if len(b) > 1 else 0]:
         raise inner_sizes_differ(a, b)
-    if len(a) == len(b) == 2:
-        return _mm(input, other)
     if len(a) == 1:
         if len(b) == 1:
             return dot(input, other)

@@ -6,6 +6,7 @@ just as the derivative of `expand` is `sum`.
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -85,14 +86,19 @@ def mean(
 @op
 def sum_to_size(input: Tensor, *sizes: Any, size: Dims | None = None) -> Tensor:
     """Undo broadcasting: add up along every dimension that `size` would have been stretched in."""
-    shape, wanted = input._array.shape, read_ints("sum_to_size", sizes, size)
-    if not broadcasts_to(wanted, shape):
-        raise RuntimeError(f"size {list(wanted)} is not expandable to size {list(shape)}.")
+    wanted = read_ints("sum_to_size", sizes, size)
+    dims = _stretched_dims(input._array.shape, wanted)
     if not wanted:
         return sum(input)
+    return _unbroadcast(input, dims, wanted) if dims else input
+
+
+@functools.lru_cache(maxsize=256)  # backward asks this for every bias, at every step
+def _stretched_dims(shape: Shape, wanted: Shape) -> Shape:
+    if not broadcasts_to(wanted, shape):
+        raise RuntimeError(f"size {list(wanted)} is not expandable to size {list(shape)}.")
     added = len(shape) - len(wanted)
-    stretched = [dim for dim, n in enumerate(wanted, added) if n != shape[dim]]
-    return _unbroadcast(input, (*range(added), *stretched), wanted) if added or stretched else input
+    return (*range(added), *[dim for dim, n in enumerate(wanted, added) if n != shape[dim]])
 
 
 @fused(_kernels.unbroadcast)

@@ -179,7 +179,8 @@ def log_softmax(input: Tensor, dim: int, dtype: dtype | None = None) -> Tensor:
 
     def kernel(x: Array) -> Any:
         shifted = x - _kernels.peaks(x, dims)
-        return shifted - np.log(_kernels.sums(np.exp(shifted), dims))
+        shifted -= np.log(_kernels.sums(np.exp(shifted), dims))
+        return shifted
 
     result = pointwise(kernel, input)
     if node := record("LogSoftmaxBackward0", result, input):
