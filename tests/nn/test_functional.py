@@ -17,6 +17,7 @@ from tests.support.layer_cases import (
 from tinytorch.nn import functional as F
 
 pytest_plugins = ["tests.support.libraries"]
+pytestmark = pytest.mark.filterwarnings("ignore:`nn.functional.upsample")
 
 ACTIVATIONS = ["relu", "relu6", "leaky_relu", "elu", "selu", "silu", "mish", "hardtanh"]
 ANY_REDUCTION = [
@@ -101,6 +102,9 @@ CALLS = [
         real(2, 2),
         given([[True, True], [False, False]]),
     ),
+    Call("interpolate", real(1, 2, 3), size=5, mode="linear", align_corners=True),
+    Call("interpolate", real(1, 2, 3, 2), scale_factor=1.5, mode="bicubic"),
+    *[Call(name, real(1, 2, 3, 2), size=4) for name in ("upsample", "upsample_nearest", "upsample_bilinear")],
 ]
 # Their gradients are, on purpose, not the derivatives of their values.
 NOT_DERIVATIVES = [

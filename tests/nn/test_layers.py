@@ -104,6 +104,12 @@ LAYERS = [
     ),
     (Call("TransformerEncoder", 4, 2, 8, batch_first=True), on(real(2, 5, 4), src_key_padding_mask=PADDING)),
     (Call("TransformerEncoder", 4, 2, 8, bias=False), on(real(3, 2, 4), CAUSAL)),
+    (Call("TransformerDecoderLayer", 4, 2, 8, 0.3), on(real(3, 2, 4), real(5, 2, 4), CAUSAL)),
+    (Call("TransformerDecoder", 4, 2, 8, norm_first=True), on(real(3, 2, 4), real(5, 2, 4))),
+    (Call("Transformer", 4, 2, 1, 1, 8, batch_first=True), on(real(2, 5, 4), real(2, 3, 4), tgt_mask=CAUSAL)),
+    (Call("Upsample", scale_factor=2, mode="bilinear"), on(real(1, 2, 3, 2))),
+    (Call("UpsamplingNearest2d", (4, 5)), on(real(1, 2, 3, 2))),
+    (Call("UpsamplingBilinear2d", scale_factor=2), on(real(1, 2, 3, 2))),
 ]
 every_layer = pytest.mark.parametrize(("recipe", "call"), LAYERS, ids=repr)
 
@@ -111,9 +117,9 @@ every_layer = pytest.mark.parametrize(("recipe", "call"), LAYERS, ids=repr)
 def build(torch, recipe):
     args, kwargs, _ = recipe.arguments(torch, "float32")
     torch.manual_seed(0)
-    if recipe.name == "TransformerEncoder":
-        layer = torch.nn.TransformerEncoderLayer(*args, **kwargs)
-        return torch.nn.TransformerEncoder(layer, 2, torch.nn.LayerNorm(args[0]))
+    if recipe.name in ("TransformerEncoder", "TransformerDecoder"):
+        layer = getattr(torch.nn, f"{recipe.name}Layer")(*args, **kwargs)
+        return getattr(torch.nn, recipe.name)(layer, 2, torch.nn.LayerNorm(args[0]))
     return getattr(torch.nn, recipe.name)(*args, **kwargs)
 
 

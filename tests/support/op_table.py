@@ -150,7 +150,7 @@ TESTED_ELSEWHERE = {
         "UntypedStorage",
         "TypedStorage",
     ),
-    *("seed", "set_rng_state", "set_default_dtype", "set_printoptions"),
+    *("seed", "set_rng_state", "set_default_dtype", "set_printoptions", "range", "set_default_tensor_type"),
 }
 
 

@@ -19,7 +19,7 @@ class Upsample(Module):
         recompute_scale_factor: bool | None = None,
     ) -> None:
         super().__init__()
-        self.size, self.mode = size, mode
+        self.name, self.size, self.mode = type(self).__name__, size, mode
         self.scale_factor: Any = None
         if scale_factor:
             is_several = isinstance(scale_factor, tuple)
