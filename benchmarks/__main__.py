@@ -1,6 +1,6 @@
 """Measure speed and memory on one thread: `python -m benchmarks [PART ...]`.
 
-The parts are ratios, models, operations, scaling, lessons and pictures, and all of them run if none is named.
+If no part is named, those that time the engine run: ratios, models, operations and scaling.
 It prints the tables of docs/performance.md, and exits with 1 if a target is missed.
 """
 
@@ -16,9 +16,9 @@ if __name__ == "__main__":
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
     if not set(sys.argv[1:]) <= set(PARTS):
-        sys.exit(__doc__)
+        sys.exit(f"{__doc__}The parts are: {', '.join(PARTS)}.")
     missed = []
-    for part in sys.argv[1:] or PARTS:
+    for part in sys.argv[1:] or PARTS[:4]:
         print()
         if not importlib.import_module(f"benchmarks.{part}").report():
             missed.append(part)
