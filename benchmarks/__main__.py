@@ -8,7 +8,7 @@ import importlib
 import os
 import sys
 
-PARTS = ("ratios", "models", "operations", "scaling", "lessons", "pictures")
+PARTS = ("ratios", "models", "operations", "scaling", "lessons", "pictures", "diagnose")
 
 if __name__ == "__main__":
     # NumPy reads these as it loads. A pinned kernel would slow it, and not PyTorch.

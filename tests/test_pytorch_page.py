@@ -19,7 +19,7 @@ OFFERED = {
 }
 DIFFERENCES = re.findall(r"(?m)^\| .+? \| `(.+)` \| `(.+)` \| `(.+)` \|$", PAGE)
 ABSENT = re.findall(r"`(torch\.[\w.]+)`", PAGE.partition("## Absent")[2].partition("\n## ")[0])
-OURS_ALONE = {"torch": {"viz"}, "torch.cuda": {"simulate"}}
+OURS_ALONE = {"torch": {"diagnose", "viz"}, "torch.cuda": {"simulate"}}
 
 
 def find(library, path):
@@ -41,7 +41,7 @@ def test_the_page_lists_exactly_what_is_offered(path):
 
 
 @pytest.mark.parity
-@pytest.mark.parametrize("path", [path for path in OFFERED if path != "torch.viz"])
+@pytest.mark.parametrize("path", [path for path in OFFERED if path not in ("torch.diagnose", "torch.viz")])
 def test_pytorch_has_every_name_that_we_offer(pytorch, path):
     place = find(pytorch, path)
     assert {name for name in OFFERED[path] if not hasattr(place, name)} == OURS_ALONE.get(path, set())

@@ -11,7 +11,7 @@ import importlib
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING, Any
 
-from tinytorch import _moved, accelerator, autograd, backends, cuda, random, return_types, tensors
+from tinytorch import _moved, accelerator, autograd, backends, cuda, random, return_types, tensors, tracebacks
 from tinytorch.autograd.anomaly import is_anomaly_enabled
 from tinytorch.core.grad_mode import (
     enable_grad,
@@ -26,12 +26,12 @@ from tinytorch.core.public import publish
 from tinytorch.tensors import *  # noqa: F403
 
 if TYPE_CHECKING:
-    from tinytorch import distributions, nn, optim, serialization, utils, viz
+    from tinytorch import diagnose, distributions, nn, optim, serialization, utils, viz
     from tinytorch.serialization import load, save
 
 __version__ = "2.13.0+tinytorch"  # programs compare this with PyTorch's releases
 __all__ = [
-    "accelerator", "autograd", "backends", "cuda", "distributions", "e", "enable_grad", "inf",
+    "accelerator", "autograd", "backends", "cuda", "diagnose", "distributions", "e", "enable_grad", "inf",
     "inference_mode", "is_anomaly_enabled", "is_grad_enabled", "is_inference_mode_enabled", "load", "nan",
     "newaxis", "nn", "no_grad", "optim", "pi", "random", "return_types", "save", "serialization",
     "set_grad_enabled", "utils", "viz",
@@ -43,11 +43,12 @@ newaxis = None
 publish(__name__, __all__)
 publish(autograd.__name__, autograd.__all__)
 _moved.leave_stand_ins()
+tracebacks.shorten_tracebacks()
 
 
 def __getattr__(name: str) -> Any:
     """The larger parts are imported when first used, which keeps `import tinytorch` quick."""
-    if name in ("distributions", "nn", "optim", "serialization", "utils", "viz"):
+    if name in ("diagnose", "distributions", "nn", "optim", "serialization", "utils", "viz"):
         return importlib.import_module(f"tinytorch.{name}")
     if name in ("save", "load"):
         return getattr(importlib.import_module("tinytorch.serialization"), name)

@@ -32,11 +32,33 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("program", nargs=argparse.REMAINDER, metavar="SCRIPT", help="and then its own arguments")
     run.set_defaults(command=_run)
 
+    diagnose = commands.add_parser(
+        "diagnose",
+        help="run a script or a notebook, and name the lines of its silent training bugs",
+        usage="%(prog)s [--engine torch|tinytorch] [--json FILE] [--ignore KIND] SCRIPT [ARGUMENT ...]",
+        description=(
+            "Run a training program unchanged, and report mistakes that raise no error. The exit status is 1"
+            " if there are findings. Otherwise it is 0, or 3 if the program failed, or 2 if it could not"
+            " start."
+        ),
+    )
+    diagnose.add_argument(
+        "--engine", choices=["torch", "tinytorch"], help="default: real PyTorch, if installed"
+    )
+    diagnose.add_argument("--json", type=Path, metavar="FILE", help="also write the findings to this file")
+    diagnose.add_argument(
+        "--ignore", action="append", default=[], metavar="KIND", help="do not report this kind"
+    )
+    diagnose.add_argument("program", nargs=argparse.REMAINDER, metavar="SCRIPT", help="and its own arguments")
+    diagnose.set_defaults(command=_diagnose)
+
     refresh = commands.add_parser(
         "refresh",
         help="run notebooks afresh and store their outputs, cleaned",
-        description="Run notebooks afresh and store their outputs, without widget state, timings or paths. "
-        "Other metadata is kept. A notebook that fails, or is saved meanwhile, is left as it was.",
+        description=(
+            "Run notebooks afresh and store their outputs, without widget state, timings or paths. "
+            "Other metadata is kept. A notebook that fails, or is saved meanwhile, is left as it was."
+        ),
     )
     refresh.add_argument(
         "notebooks", nargs="*", type=Path, metavar="NOTEBOOK", help="a file or a folder (default: notebooks)"
@@ -56,6 +78,15 @@ def _run(options: argparse.Namespace) -> int:
     if not options.program:
         return _fail("name the script to run, as in: tinytorch run train.py --epochs 3")
     return run_script(options.program[0], options.program[1:])
+
+
+def _diagnose(options: argparse.Namespace) -> int:
+    from tinytorch.diagnose.command import NOT_STARTED, diagnose
+
+    if not options.program:
+        _fail("name the script or the notebook, as in: tinytorch diagnose train.py --epochs 3")
+        return NOT_STARTED
+    return diagnose(options.program[0], options.program[1:], options.engine, options.json, options.ignore)
 
 
 def _refresh(options: argparse.Namespace) -> int:

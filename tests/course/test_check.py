@@ -258,5 +258,5 @@ def test_the_instructors_private_exercise_works_as_the_page_says(tmp_path):
 def test_the_error_for_a_gradient_without_a_graph_names_that_cause():
     x = torch.tensor(2.0, requires_grad=True)
     (slope,) = torch.autograd.grad(x**3, x)
-    with pytest.raises(RuntimeError, match="without create_graph=True"):
+    with pytest.raises(RuntimeError, match="Pass create_graph=True there"):
         torch.autograd.grad(slope, x)

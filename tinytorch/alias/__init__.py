@@ -9,12 +9,11 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-import traceback
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
-from tinytorch.core.source import recover_lines
+from tinytorch import scripts
 from tinytorch.tensors import Tensor
 
 __all__ = ["install", "run_script"]
@@ -96,40 +95,20 @@ def _advice(name: str) -> str:
     )
 
 
+def advise(error: Exception) -> None:
+    """Add a note to an error that comes of our not being all of PyTorch."""
+    if type(error) is ImportError and (error.name or "").startswith(("torch.", "tinytorch")):
+        error.add_note(_advice("the name"))
+    if isinstance(error, AttributeError) and isinstance(error.obj, Tensor):
+        error.add_note(_advice(f"Tensor.{error.name}"))
+
+
 def run_script(path: str | os.PathLike[str], args: Sequence[str]) -> int:
     """Does what `python path args...` does, taking over this process, and returns the exit status."""
-    file = os.path.abspath(path)
-    try:
-        with open(file, "rb") as script:
-            source = script.read()  # as bytes, so that `compile` honours a BOM or a coding line
-    except OSError as error:
-        print(f"tinytorch: can't open file {os.fspath(path)!r}: {error.strerror}", file=sys.stderr)
+    if (source := scripts.read_script(path)) is None:
         return 2
-    if file.endswith(".ipynb"):
+    if os.fspath(path).endswith(".ipynb"):
         print("tinytorch: that is a notebook. Open it, and run `%load_ext tinytorch` first.", file=sys.stderr)
         return 2
     install()
-    sys.argv = [os.fspath(path), *args]
-    if not sys.flags.safe_path:
-        sys.path[0] = os.path.dirname(os.path.realpath(file))
-    main = sys.modules["__main__"] = ModuleType("__main__")
-    main.__file__ = file
-    try:
-        exec(compile(source, file, "exec", dont_inherit=True), vars(main))
-    except Exception as error:
-        if type(error) is ImportError and (error.name or "").startswith(("torch.", "tinytorch")):
-            error.add_note(_advice("the name"))
-        if isinstance(error, AttributeError) and isinstance(error.obj, Tensor):
-            error.add_note(_advice(f"Tensor.{error.name}"))
-        scripts_frames = error.__traceback__ and error.__traceback__.tb_next
-        files = {frame.f_code.co_filename for frame, _ in traceback.walk_tb(scripts_frames)}
-        recovered = [file for file in files if recover_lines(file)]
-        # Python's own hook reads the files again, and would leave those lines out.
-        show = (
-            traceback.print_exception
-            if recovered and sys.excepthook is sys.__excepthook__
-            else sys.excepthook
-        )
-        show(type(error), error.with_traceback(scripts_frames), scripts_frames)
-        return 1
-    return 0
+    return 0 if scripts.execute(source, os.path.abspath(path), scripts.become_main(path, args), advise) else 1

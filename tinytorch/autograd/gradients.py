@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinytorch.core.source import warn
+from tinytorch.core.watching import watched
 from tinytorch.graph import passes
 from tinytorch.graph.node import Edge
 from tinytorch.tensors import Tensor, zeros_like
@@ -22,6 +23,7 @@ def _roots(outputs: Tensors, grads: Gradients) -> list[tuple[Edge, Tensor]]:
     return list(map(passes.starting_point, several, weights, range(len(several))))
 
 
+@watched("backward")
 def backward(
     tensors: Tensors,
     grad_tensors: Gradients = None,
@@ -39,6 +41,7 @@ def backward(
     passes.backward(_roots(tensors, grad_tensors), retain_graph, create_graph, inputs)
 
 
+@watched("grad")
 def grad(
     outputs: Tensors,
     inputs: Tensors,

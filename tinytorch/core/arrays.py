@@ -20,14 +20,14 @@ _SHORT_SUM = 256  # numbers that float32 can add one after another, and keep fiv
 
 # NumPy keeps its error settings in a context variable. Running in a copy of this context is far
 # cheaper than `with np.errstate(...)`, and it too leaves the user's own settings alone.
-_QUIET = contextvars.Context()
-_QUIET.run(np.seterr, all="ignore")
+QUIET = contextvars.Context()
+QUIET.run(np.seterr, all="ignore")
 
 
 def quietly(function: Callable[..., R], *arguments: Any) -> R:
     """Call code that works on arrays. 1/0 gives inf and log(-1) gives NaN without a word."""
     try:
-        return _QUIET.copy().run(function, *arguments)
+        return QUIET.copy().run(function, *arguments)
     except MemoryError as error:
         raise out_of_memory(error) from None
 
@@ -113,6 +113,8 @@ def total(array: Array, dims: tuple[int, ...], keepdim: bool = False, divisor: i
 
 def _is_long_column(array: Array, dims: tuple[int, ...]) -> bool:
     """Whether more than a few numbers, or sums of unbroken rows, would be added one after another."""
+    if len(dims) == 1 and array.shape[dims[0]] <= _SHORT_SUM:
+        return False
     across = set(dims)
     if array.flags.c_contiguous:
         for dim in reversed(range(array.ndim)):

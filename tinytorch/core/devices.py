@@ -102,5 +102,5 @@ def mixed_devices(first: device, second: device) -> RuntimeError:
         first, second = second, first
     return RuntimeError(
         "Expected all tensors to be on the same device, but found at least two devices, "
-        f"{first} and {second}! Nothing moves by itself: copy one of them with x = x.to('{first}')."
+        f"{first} and {second}! Nothing moves by itself: copy the one on {second} with x = x.to('{first}')."
     )

@@ -6,7 +6,12 @@ import functools
 import inspect
 import threading
 from collections.abc import Callable, Generator
-from typing import Any, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
+
+from tinytorch.core.source import Line, user_line
+
+if TYPE_CHECKING:
+    from tinytorch.core.watching import Watcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -14,8 +19,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 class Mode(threading.local):
     def __init__(self) -> None:
         self.recording = True  # False inside no_grad()
+        self.off_at: Line | None = None  # the user's line that began that block
         self.inference = False  # True inside inference_mode()
         self.detect_nan = False  # True inside detect_anomaly()
+        self.watcher: Watcher | None = None  # set by `tinytorch diagnose`
 
 
 mode = Mode()
@@ -34,16 +41,17 @@ class _Switch:
 
     def __init__(self, recording: bool, inference: bool | None = None) -> None:
         self._recording, self._inference = recording, inference
-        self._before: list[tuple[bool, bool]] = []
+        self._before: list[tuple[bool, bool, Line | None]] = []
 
     def __enter__(self) -> None:
-        self._before.append((mode.recording, mode.inference))
+        self._before.append((mode.recording, mode.inference, mode.off_at))
+        mode.off_at = user_line()
         if self._inference is not None:
             mode.inference = self._inference
         mode.recording = self._recording and not mode.inference
 
     def __exit__(self, *exception: object) -> None:
-        mode.recording, mode.inference = self._before.pop()
+        mode.recording, mode.inference, mode.off_at = self._before.pop()
 
     def __call__(self, function: F) -> F:
         # Every call gets a switch of its own, because calls may come from several threads.

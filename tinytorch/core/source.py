@@ -11,9 +11,11 @@ import functools
 import itertools
 import linecache
 import os
+import re
 import sys
 import warnings
 from types import CodeType
+from typing import Any
 
 Line = tuple[CodeType, int]  # some compiled code, and a position in it
 
@@ -29,17 +31,55 @@ def _is_library(path: str) -> bool:
 
 def user_line() -> Line:
     """Walk up the call stack, past all the frames that are tinytorch's own."""
-    frame = sys._getframe(1)
+    frame = sys._getframe(2)  # neither this function nor its caller can be the user's
     while _is_library((code := frame.f_code).co_filename) and (caller := frame.f_back):
         frame = caller
     return code, frame.f_lasti
 
 
+def running_layers() -> list[tuple[Any, Any]]:
+    """The modules that are being called, innermost first, each with its first argument. This is slow."""
+    layers, frame = [], sys._getframe().f_back
+    while frame is not None:
+        if frame.f_code.co_qualname == "Module.__call__" and "args" in (names := frame.f_locals):
+            layers.append((names["self"], next(iter(names["args"]), None)))
+        frame = frame.f_back
+    return layers
+
+
+def layers_around_a_write() -> dict[str, str] | None:
+    """The `inplace=True` layer that is running, under "", and those before it in a Sequential, by kind."""
+    layers = [layer for layer, _ in running_layers()]
+    if not layers or not getattr(layers[0], "inplace", False):
+        return None
+    paths = {id(layer): path for path, layer in layers[-1].named_modules()}
+    siblings = list(layers[1]) if len(layers) > 1 and type(layers[1]).__name__ == "Sequential" else []
+    earlier = itertools.takewhile(lambda layer: layer is not layers[0], siblings)
+    kinds = {type(layer).__name__.lower(): layer for layer in earlier} | {"": layers[0]}
+    return {
+        kind: f"layer {paths[id(layer)]}, {layer!r}," if paths.get(id(layer)) else repr(layer)
+        for kind, layer in kinds.items()
+    }
+
+
 def number_and_text(line: Line) -> tuple[int, str]:
     code, offset = line
     number = next(itertools.islice(code.co_positions(), offset // 2, None))[0] or code.co_firstlineno
-    recover_lines(code.co_filename)
-    return number, linecache.getline(code.co_filename, number).strip()
+    return number, text_of(code.co_filename, number)
+
+
+def text_of(path: str, number: int) -> str:
+    recover_lines(path)
+    return linecache.getline(path, number).strip()
+
+
+def cell_of(path: str) -> tuple[str, int | None]:
+    """A file's name, and the cell that it stands for, if any. A live cell has the number beside it."""
+    if cell := re.fullmatch(r"(?s)<(.*), cell (\d+)>", path):
+        return cell[1], int(cell[2])
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    number = getattr(getattr(shell, "compile", None), "_filename_map", {}).get(path)
+    return (path, None) if number is None else ("", number)
 
 
 def recover_lines(path: str) -> bool:
@@ -60,11 +100,13 @@ def _decoded(line: bytes) -> str:
 
 
 def quote(line: Line) -> str:
-    """As in `train.py, line 7: loss.backward()`. A notebook cell has no lasting name, so none is given."""
+    """As in `train.py, line 7: loss.backward()`, or `cell 3, line 2: ...`."""
     number, text = number_and_text(line)
-    path = line[0].co_filename
-    is_script = os.path.isfile(path) and "ipykernel_" not in path
-    place = f"{os.path.basename(path)}, line {number}" if is_script else f"line {number}"
+    path, cell = cell_of(line[0].co_filename)
+    if cell is not None:
+        place = f"cell {cell}, line {number}"
+    else:
+        place = f"{os.path.basename(path)}, line {number}" if os.path.isfile(path) else f"line {number}"
     return f"{place}: {text}" if text else place
 
 

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from tinytorch.core.grad_mode import mode
-from tinytorch.core.source import Line, user_line
+from tinytorch.core.source import Line, layers_around_a_write, user_line
 
 
 class VersionCounter:
     """Shared by a tensor, its views and its `detach()`. Not by its `.data`, which is why that is unsafe."""
 
-    __slots__ = ("is_inference", "version", "was_saved", "written_at")
+    version = 0
+    written_at: Line | None = None
+    written_by: dict[str, str] | None = None  # if a layer made that write: its name, and those before it
+    was_ever_saved = False  # by some node. If not, no error can come of a write, and its line is not needed
+    was_a_result = False  # that its own node saved
+    was_saved = False  # by some node, since the last recorded write
+    is_inference = False  # made in inference mode, and so only to be written to in that mode
 
-    def __init__(self) -> None:
-        self.version = 0
-        self.written_at: Line | None = None
-        self.was_saved = False  # by some node, since the last recorded write
-        self.is_inference = mode.inference  # if so, it may be written to only in inference mode
-
-    def bump(self, line: Line | None = None) -> None:
+    def bump(self) -> None:
         if self.is_inference and not mode.inference:
             raise RuntimeError(
                 "Inplace update to inference tensor outside InferenceMode is not allowed. "
                 "Write to a .clone() of it instead."
             )
         self.version += 1
-        self.written_at = line or user_line()
+        if self.was_ever_saved:
+            self.written_at = user_line()
+            self.written_by = layers_around_a_write() if self.was_a_result else None

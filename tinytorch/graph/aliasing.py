@@ -77,7 +77,8 @@ def current_node(tensor: Tensor) -> Node | None:
 def window_node(base: Edge, window: Geometry, whole: Geometry) -> Node:
     """The history of a view, in one step: it is a window on its base."""
     node = Node("AsStridedBackward0", user_line())
-    base.formula = lambda grad: gradient_of_window(grad, window, whole)
+    if base.node is not None:
+        base.formula = lambda grad: gradient_of_window(grad, window, whole)
     node.edges.append(base)
     return node
 

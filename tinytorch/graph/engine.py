@@ -41,23 +41,23 @@ def backward_steps(
     inbox: dict[Node, Gradients] = {}  # for each node, the sum of what has arrived so far
     ready: list[tuple[int, Node]] = []  # the nodes that have all their gradients, youngest first
 
-    def send(edge: Edge, grad: Tensor | None, sender: Node | None) -> Tensor | None:
-        """Add `grad` to what has already arrived at the end of `edge`, and return what was added."""
-        node = edge.node
-        if node is None or node not in wanted:
-            return None
-        arrived = inbox.setdefault(node, [None] * len(node.results))
+    def send(node: Node, output: int, grad: Tensor | None, sender: Node | None) -> Tensor | None:
+        """Add `grad` to what has already arrived for this result of `node`, and return what was added."""
+        if node not in inbox:
+            inbox[node] = [None] * len(node.results)
         if grad is not None:
-            grad = fitted(grad, node.results[edge.output], sender)  # this undoes broadcasting
-            earlier = arrived[edge.output]
-            arrived[edge.output] = grad if earlier is None else earlier + grad
+            if grad._form() != node.results[output]:
+                grad = fitted(grad, node.results[output], sender)  # this undoes broadcasting
+            earlier = inbox[node][output]
+            inbox[node][output] = grad if earlier is None else earlier + grad
         waiting[node] -= 1
         if not waiting[node]:
             heappush(ready, (node.priority, node))
         return grad
 
     for edge, grad in roots:
-        send(edge, grad, None)
+        if edge.node and edge.node in wanted:
+            send(edge.node, edge.output, grad, None)
     while ready:
         _, node = heappop(ready)
         incoming = inbox.pop(node)
@@ -71,7 +71,8 @@ def backward_steps(
             if free_at and node.saved:
                 node.free(free_at)
             for position, edge in enumerate(node.edges):
-                outgoing[position] = send(edge, outgoing[position], node)
+                if edge.node and edge.node in wanted:
+                    outgoing[position] = send(edge.node, edge.output, outgoing[position], node)
         yield node, incoming, outgoing  # for a leaf, the caller now adds `incoming` to `.grad`
 
 
@@ -104,8 +105,6 @@ def leading_to(targets: Collection[Node], nodes: Collection[Node]) -> set[Node]:
 
 def fitted(grad: Tensor, form: Form, sender: Node | None) -> Tensor:
     """Bring a gradient to the shape, dtype and device of the tensor that it is for."""
-    if grad._form() == form:
-        return grad
     shape, dtype, device = form
     if grad.shape != shape:
         if not broadcasts_to(shape, grad.shape):

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tinytorch.graph.saved import Saved
     from tinytorch.tensors.tensor import Tensor
 
+_MODIFIED = "one of the variables needed for gradient computation has been modified by an inplace operation."
+
 
 def _explained(headline: str, lines: dict[str, Line | None], advice: str) -> RuntimeError:
     quotes = [f"  {label}\n    {quote(line)}" for label, line in lines.items() if line]
@@ -26,15 +28,31 @@ def _explained(headline: str, lines: dict[str, Line | None], advice: str) -> Run
 
 
 def modified_in_place(node: Node, saved: Saved) -> RuntimeError:
+    if layers := saved.counter.written_by:
+        saver = layers.get(node.label.partition("Backward")[0].lower(), node.label)
+        what = f"{saver} saved its result for backward, and {layers['']} then overwrote it:"
+        return _explained(_MODIFIED, {what: saved.counter.written_at}, "Make that layer with inplace=False.")
     return _explained(
-        "one of the variables needed for gradient computation has been modified by an inplace operation.",
+        _MODIFIED,
         {
-            f"{node.label} saved a tensor of shape {list(saved.shape or ())} "
-            f"at version {saved.version}:": node.made_at,
+            f"{node.label} saved a tensor of shape {list(saved.shape or ())} at version {saved.version}:": (
+                node.made_at
+            ),
             f"It was overwritten, and is now at version {saved.counter.version}:": saved.counter.written_at,
         },
         "Backward needs the old values, and they are gone. Make a new tensor instead of writing\n"
         "in place, or call backward before the write, or run the forward pass again after it.",
+    )
+
+
+def no_history(output: Tensor, position: int) -> RuntimeError:
+    unknown = (
+        "No graph was recorded for it. Make the weights with requires_grad=True, and keep them as float\n"
+        "tensors on the way to the loss: Python numbers, NumPy arrays and whole numbers have no history."
+    )
+    return RuntimeError(
+        f"element {position} of tensors does not require grad and does not have a"
+        f" grad_fn.\n{output._cut or unknown}"
     )
 
 

@@ -21,12 +21,12 @@ import functools
 import itertools
 import weakref
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVarTuple
 
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, user_line
 from tinytorch.graph import errors
+from tinytorch.graph.cuts import note_cut
 from tinytorch.graph.saved import Saved
 from tinytorch.graph.tensor_base import Form, TensorBase
 
@@ -41,8 +41,9 @@ _clock = itertools.count()
 
 
 def record(label: str, result: Tensor, *inputs: Tensor | float | None) -> Node | None:
-    """Give `result` a node, if it needs one. Only floats have gradients."""
-    if not should_record(*inputs) or result._array.dtype.kind != "f":
+    """Give a float `result` a node, if we are outside `no_grad` and an input requires grad."""
+    if not (mode.recording and _any_requires_grad(inputs)) or result._array.dtype.kind != "f":
+        note_cut(result, inputs)
         return None
     node = Node(label, user_line())
     node.attach(result)
@@ -50,23 +51,28 @@ def record(label: str, result: Tensor, *inputs: Tensor | float | None) -> Node |
 
 
 def should_record(*inputs: Tensor | float | None) -> bool:
-    """Whether we are outside `no_grad`, and one of the inputs requires grad."""
-    if mode.recording:
-        for input in inputs:
-            if isinstance(input, TensorBase) and input.requires_grad:
-                return True
+    """The question that `record` asks, for code that must know before it has a result."""
+    return mode.recording and _any_requires_grad(inputs)
+
+
+def _any_requires_grad(inputs: tuple[Tensor | float | None, ...]) -> bool:
+    for input in inputs:  # noqa: SIM110 (every operation asks this, and `any` takes twice as long)
+        if isinstance(input, TensorBase) and input.requires_grad:
+            return True
     return False
 
 
-@dataclass(slots=True, eq=False)
 class Edge:
     """Leads to the node that made an input, and holds the formula for that input's gradient."""
 
-    node: Node | None = None  # None if the input needs no gradient
-    output: int = 0  # which of that node's results the input is
-    formula: Callable[..., Tensor] | None = None
-    saved: tuple[Saved, ...] = ()  # the formula's arguments, after the gradient
-    leaf: Tensor | None = None  # the input, if it is a leaf: a graph keeps its leaves alive
+    __slots__ = ("formula", "leaf", "node", "output", "saved")
+
+    def __init__(self, node: Node | None = None, output: int = 0, leaf: Tensor | None = None) -> None:
+        self.node = node  # None if the input needs no gradient
+        self.output = output  # which of that node's results the input is
+        self.leaf = leaf  # the input, if it is a leaf: a graph keeps its leaves alive
+        self.formula: Callable[..., Tensor] | None = None
+        self.saved: tuple[Saved, ...] = ()  # the formula's arguments, after the gradient
 
 
 NOWHERE = Edge()
@@ -77,10 +83,10 @@ def edge_to(input: Tensor) -> Edge:
     if (node := input._current_node()) is not None:
         return Edge(node, input._output)
     if not input._requires_grad:
-        return Edge()
+        return NOWHERE
     if input._accumulator is None:
         input._accumulator = accumulator_for(input)
-    return Edge(input._accumulator, leaf=input)
+    return Edge(input._accumulator, 0, input)
 
 
 class Node:
@@ -126,14 +132,18 @@ class Node:
 
     def run(self, grads: Gradients, wanted: Container[Node | None]) -> Gradients:
         """The chain rule: from the gradient of the result, one for each edge that leads to a wanted node."""
-        self.check_saved()
+        if self.saved:
+            self.check_saved()
         (grad,) = grads  # a plain node has one result. For more, see JointNode
         outgoing: Gradients = []
         for edge in self.edges:
-            if grad is not None and edge.formula is not None and edge.node in wanted:
-                outgoing.append(edge.formula(grad, *map(Saved.unpack, edge.saved)))
-            else:
+            if grad is None or edge.formula is None or edge.node not in wanted:
                 outgoing.append(None)
+                continue
+            arguments = [grad]
+            for saved in edge.saved:
+                arguments.append(saved.unpack())
+            outgoing.append(edge.formula(*arguments))
         return outgoing
 
     def check_saved(self) -> None:

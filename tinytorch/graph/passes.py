@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinytorch.core.grad_mode import mode
-from tinytorch.core.source import user_line, warn
+from tinytorch.core.source import Line, user_line, warn
 from tinytorch.core.strides import contiguous_format
+from tinytorch.graph import errors
+from tinytorch.graph.cuts import Cut
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import Edge, Node, edge_to
 from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.writes import add_in_place
 
 if TYPE_CHECKING:
     from tinytorch.graph.engine import Roots
@@ -35,18 +38,15 @@ def starting_point(output: Tensor, grad: Tensor | None, position: int = 0) -> tu
             f"output[{position}] has a shape of {output.shape}. Give one number for each element."
         )
     if edge.node is None:
-        raise RuntimeError(
-            f"element {position} of tensors does not require grad and does not have a grad_fn. Nothing was "
-            "recorded: no input had requires_grad=True, or no_grad(), detach() or item() came in between, "
-            "or this is a gradient that was found without create_graph=True."
-        )
+        raise errors.no_history(output, position)
     if grad is None:
         if array.size != 1:
             raise RuntimeError(
                 "grad can be implicitly created only for scalar outputs, and this one has shape "
                 f"{list(array.shape)}. Reduce it first, as in y.sum().backward(), or pass a gradient."
             )
-        grad = output._new(np.array(1, array.dtype, ndmin=array.ndim))
+        grad = output._new(array.copy())
+        grad._array.fill(1)
     return edge, grad
 
 
@@ -74,23 +74,28 @@ def gradients(
     """The gradient of each input, or None for one that the roots do not depend on."""
     edges = _edges_to(inputs)
     arrived = _run(roots, retain_graph, create_graph, {node for node, _ in edges}, into_leaves=False)
-    return [arrived[node][output] if node in arrived else None for node, output in edges]
+    grads = [arrived[node][output] if node in arrived else None for node, output in edges]
+    for grad in grads:
+        if grad is not None:
+            grad._cut = None if create_graph else Cut("gradient", user_line())
+    return grads
 
 
 def _run(
     roots: Roots, retain_graph: bool | None, create_graph: bool, targets: set[Node] | None, into_leaves: bool
 ) -> dict[Node, Gradients]:
     """Run the pass, fill in `.grad` where that is due, and return what arrived at the targets."""
+    line = user_line()
     keeps_graph = create_graph if retain_graph is None else retain_graph
     arrived = {}
     was_recording = mode.recording
     try:
         mode.recording = create_graph  # the formulas are tensor code, so this is all that the flag does
-        for node, incoming, _ in backward_steps(roots, None if keeps_graph else user_line(), targets):
+        for node, incoming, _ in backward_steps(roots, None if keeps_graph else line, targets):
             if targets and node in targets:
                 arrived[node] = incoming
             if node.leaf and into_leaves:
-                accumulate(node.leaf(), incoming[0])
+                accumulate(node.leaf(), incoming[0], line)
             elif node.retained:
                 for output, tensor in node.retained.items():
                     retain(tensor(), incoming[output])
@@ -99,17 +104,18 @@ def _run(
     return arrived
 
 
-def accumulate(leaf: Tensor | None, grad: Tensor | None) -> None:
+def accumulate(leaf: Tensor | None, grad: Tensor | None, line: Line) -> None:
     """Add to a leaf's `.grad`. Nothing here ever resets it, which is why training loops must."""
     if leaf is None or grad is None or not leaf._requires_grad:
         return
     with _accumulating:
         if leaf._grad is None:
             leaf._grad = leaf._own_copy_of(grad)  # the same `grad` may be on its way to other leaves
+            leaf._grad._cut = None if mode.recording else Cut("gradient", line)
         elif mode.recording:  # with create_graph=True, a graph may still need the old sum
             leaf._grad = leaf._grad + grad
         else:
-            leaf._grad += grad
+            add_in_place(leaf._grad, grad)
 
 
 def retain(tensor: Tensor | None, grad: Tensor | None) -> None:

@@ -40,13 +40,18 @@ class Saved:
                 "Inference tensors cannot be saved for backward. This one was made under "
                 "inference_mode(): use a .clone() of it, or make it under no_grad()."
             )
-        self.counter, self.version, self.shape = value._counter, value._counter.version, value._array.shape
-        self.counter.was_saved = True
+        self.shape = value._array.shape
+        self.watch(value)
         if value._node is node:  # it holds the node. If the node held it too, each would keep the other alive
             self.value, self.result_of = value._detached(), weakref.ref(node)
-            self.value._output = value._output
+            self.value._output, self.counter.was_a_result = value._output, True
         else:
             self.made_by_node = value._node is not None
+
+    def watch(self, memory: TensorBase) -> None:
+        """From now on, a write to this memory makes the value stale."""
+        self.counter, self.version = memory._counter, memory._counter.version
+        self.counter.was_saved = self.counter.was_ever_saved = True
 
     @property
     def is_result(self) -> bool:

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
+from numpy import ndarray
 
 from tinytorch.core.arrays import Array
 from tinytorch.core.devices import CPU, device, mixed_devices
+from tinytorch.core.grad_mode import mode
 from tinytorch.core.shapes import Shape
 from tinytorch.core.versions import VersionCounter
 
 if TYPE_CHECKING:
+    from tinytorch.graph.cuts import Cut
     from tinytorch.graph.node import Node
     from tinytorch.tensors.tensor import Tensor
 
 Form = tuple[Shape, np.dtype[Any], device]  # what a tensor and its gradient have in common
+_blank = object.__new__
 
 
 @dataclass(slots=True)
@@ -29,8 +33,8 @@ class View:
 
 
 class TensorBase:
-    __slots__ = ("__dict__", "__weakref__", "_accumulator", "_array", "_counter", "_device", "_grad",
-                 "_node", "_offset", "_output", "_requires_grad", "_storage", "_view")  # fmt: skip
+    __slots__ = ("__dict__", "__weakref__", "_accumulator", "_array", "_counter", "_cut", "_device",
+                 "_grad", "_node", "_offset", "_output", "_requires_grad", "_storage", "_view")  # fmt: skip
 
     # The numbers
     _array: Array  # a NumPy array
@@ -46,6 +50,7 @@ class TensorBase:
     _output: int  # which of that operation's results this is
     _grad: Tensor | None
     _accumulator: Node | None  # the node that stands for a leaf, once it has been used
+    _cut: Cut | None  # where its history was lost, for an error to quote
 
     _tensor_class: ClassVar[type[Tensor]]
 
@@ -76,11 +81,13 @@ class TensorBase:
 
 def wrap(array: Array, device: device = CPU, kind: type[Tensor] | None = None) -> Tensor:
     """A new leaf over `array`. Every tensor starts here."""
-    tensor = object.__new__(kind or TensorBase._tensor_class)
-    tensor._array = np.asarray(array)  # NumPy hands back a 0-d result as a scalar
+    tensor = _blank(kind or TensorBase._tensor_class)
+    tensor._array = array if type(array) is ndarray else np.asarray(array)  # NumPy returns 0-d as a scalar
     tensor._device = device
     tensor._counter = VersionCounter()
+    if mode.inference:
+        tensor._counter.is_inference = True
     tensor._offset = tensor._output = 0
     tensor._requires_grad = False
-    tensor._storage = tensor._view = tensor._node = tensor._grad = tensor._accumulator = None
+    tensor._storage = tensor._view = tensor._node = tensor._grad = tensor._accumulator = tensor._cut = None
     return tensor

@@ -18,7 +18,7 @@ import numpy as np
 from tinytorch.core.arrays import Array, copy_of, quietly
 from tinytorch.core.dtypes import check_can_cast
 from tinytorch.core.shapes import Shape, shape_error
-from tinytorch.core.source import Line, quote, user_line, warn
+from tinytorch.core.source import quote, user_line, warn
 from tinytorch.graph.aliasing import (
     current_node,
     geometry,
@@ -62,13 +62,18 @@ def write(
     if (node := result._node) is not None:
         for saved in node.saved:
             if saved.is_result:  # the result now lives in `target`, so later writes there must be noticed
-                saved.value, saved.counter, saved.version = (
-                    target._detached(),
-                    target._counter,
-                    target._version,
-                )
+                saved.value = target._detached()
+                saved.watch(target)
         take_over(target, node)
     return target
+
+
+def add_in_place(total: Tensor, part: Tensor) -> None:
+    """`total += part`, where nothing is being recorded."""
+    if total._array.shape != part._array.shape:
+        raise RuntimeError("This .grad no longer has the shape of its tensor. Set it to None first.")
+    begin_write(total)
+    quietly(np.add, total._array, part._array, total._array)
 
 
 def store(target: Tensor, result: Tensor, may_overlap: bool = False) -> None:
@@ -99,14 +104,14 @@ def cannot_grow(old: Shape, new: Shape) -> RuntimeError:
     )
 
 
-def begin_write(target: Tensor, may_overlap: bool = False, line: Line | None = None) -> None:
+def begin_write(target: Tensor, may_overlap: bool = False) -> None:
     """The last checks before the memory changes, and the bump that records the change."""
     array = target._array
     if not array.flags.writeable:
         raise RuntimeError("This tensor shares a read-only NumPy array. Write to a .clone() of it instead.")
     if not may_overlap and 0 in array.strides:
         check_no_repeated_slots(array)
-    target._counter.bump(line)
+    target._counter.bump()
 
 
 def take_over(target: Tensor, node: Node) -> None:

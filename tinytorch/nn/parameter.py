@@ -49,6 +49,6 @@ def _clear_gradients(parameters: Iterable[Tensor], set_to_none: bool) -> None:
     """`zero_grad`, for modules and optimizers alike."""
     for parameter in parameters:
         if set_to_none:
-            parameter._grad = None
+            parameter.grad = None
         elif parameter.grad is not None:
             parameter.grad.detach_().zero_()

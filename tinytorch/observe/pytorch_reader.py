@@ -86,6 +86,9 @@ class PyTorchReader:
     def lines(self, node: Handle) -> tuple[Line | None, Line | None]:
         return node.metadata.get(MADE_AT), node.metadata.get(FREED_AT)
 
+    def cut_behind(self, tensor: Tensor) -> str:
+        return ""
+
     def has_hooks(self, node: Handle, result: Tensor | None) -> bool:
         return bool(getattr(result, "_backward_hooks", None))
 

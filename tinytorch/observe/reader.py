@@ -64,6 +64,9 @@ class Reader(Protocol):
     def lines(self, node: Handle) -> tuple[Line | None, Line | None]:
         """The student's lines that made the node and that freed it, where they are known."""
 
+    def cut_behind(self, tensor: Tensor) -> str:
+        """Where and how a tensor with no graph lost it, or "" if that is not known."""
+
     def has_hooks(self, node: Handle, result: Tensor | None) -> bool: ...
 
     def rule(self, node: Handle, position: int, name_of: Callable[[Held], str]) -> str:

@@ -68,6 +68,9 @@ class TinytorchReader:
     def lines(self, node: Node) -> tuple[Line | None, Line | None]:
         return node.made_at, next((part.freed_at for part in _parts(node) if part.freed_at), None)
 
+    def cut_behind(self, tensor: Tensor) -> str:
+        return " ".join(str(tensor._cut or "").replace("\n    ", " ").replace("\n", ". ").split())
+
     def has_hooks(self, node: Node, result: Tensor | None) -> bool:
         return bool(node.hooks)
 

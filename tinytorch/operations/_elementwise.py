@@ -7,13 +7,14 @@ Nothing here is recorded: that is up to the operation.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import LARGE, Array, check_allocation, copy_of, quietly
+from tinytorch.core.arrays import LARGE, QUIET, Array, check_allocation, copy_of, quietly
 from tinytorch.core.devices import CPU, mixed_devices
 from tinytorch.core.dtypes import dtype
 from tinytorch.core.shapes import broadcast_shapes
@@ -34,24 +35,31 @@ def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False
         a = tensor._array
         if (a.dtype is FLOAT32 or a.dtype is FLOAT64) and a.size < LARGE:
             if type(other) is float or type(other) is int:
-                return tensor._new(quietly(function, a, other))
+                number = _as_array(other, a.dtype) if other else other  # a cache cannot tell 0.0 from -0.0
+                return wrap(QUIET.copy().run(function, a, number), tensor._device)
             b = other._array
             is_alike = b.dtype is a.dtype and other._device is tensor._device
             is_small = a.size * b.size < LARGE or a.shape == b.shape  # however they broadcast
             if is_alike and is_small and (a.ndim < 2 or a.flags.c_contiguous):
-                return tensor._new(quietly(function, a, b))
-    except (AttributeError, ValueError):  # not tensors, or shapes that do not broadcast
+                return wrap(QUIET.copy().run(function, a, b), tensor._device)
+    except (AttributeError, ValueError, MemoryError):  # not tensors, shapes that do not broadcast, or no room
         if type(input) in (float, int) and is_plain(other):
             result: Tensor = other._new(quietly(function, input, other._array))
             return result
     return combine(function, input, other, floating=floating)
 
 
+@functools.lru_cache(maxsize=256)
+def _as_array(number: float, kind: np.dtype[Any]) -> Array:
+    """NumPy takes longer to read a Python number than to multiply by it."""
+    return quietly(np.array, number, kind)
+
+
 def pointwise(function: Kernel, input: Tensor, floating: bool = True) -> Tensor:
     """`combine` for one operand, with the same short cut."""
     array = input._array
     if (array.dtype is FLOAT32 or array.dtype is FLOAT64) and array.size < LARGE:
-        return input._new(quietly(function, array))
+        return wrap(quietly(function, array), input._device)
     return combine(function, input, floating=floating)
 
 

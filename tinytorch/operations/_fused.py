@@ -17,6 +17,7 @@ import numpy as np
 from tinytorch.core.arrays import LARGE, quietly
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, user_line
+from tinytorch.graph.cuts import note_cut
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import JointNode, Node, edge_to, node_of, should_record
 from tinytorch.graph.saved import Saved
@@ -41,7 +42,9 @@ def fused(kernel: Callable[..., Any]) -> Callable[[F], F]:
                 for value in others:  # this runs so often that a comprehension's extra call would show
                     arrays.append(value._array if isinstance(value, TensorBase) else value)
                 if (values := quietly(kernel, *arrays)) is not None:
-                    return wrap(values, first._device)
+                    result = wrap(values, first._device)
+                    result._cut = first._cut
+                    return note_cut(result, (first, *others)) if mode.off_at else result
             return formula(first, *others)
 
         return cast(F, either)
@@ -72,6 +75,9 @@ def fused_op(label: str, kernel: Callable[..., Any], unsaved: int | None = None)
                 node.remember(formula, backward, arguments, unsaved)
                 for output, result in enumerate(results):
                     node.attach(result, output)
+            else:
+                for result in results:
+                    note_cut(result, arguments)
             return results if isinstance(values, tuple) else results[0]
 
         return cast(F, either)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tinytorch.core import dtypes
+from tinytorch.graph.cuts import note_cut
 from tinytorch.graph.writes import write
 from tinytorch.operations._elementwise import combine, elementwise, pointwise, result_type
 from tinytorch.operations._signature import check_any_tensor, elementwise_op, not_for_dtype, op
@@ -17,32 +18,32 @@ if TYPE_CHECKING:
 
 @elementwise_op
 def eq(input: Tensor, other: Operand) -> Tensor:
-    return elementwise(np.equal, input, other)
+    return _compared(np.equal, input, other)
 
 
 @elementwise_op
 def ne(input: Tensor, other: Operand) -> Tensor:
-    return elementwise(np.not_equal, input, other)
+    return _compared(np.not_equal, input, other)
 
 
 @elementwise_op
 def lt(input: Tensor, other: Operand) -> Tensor:
-    return elementwise(np.less, input, other)
+    return _compared(np.less, input, other)
 
 
 @elementwise_op
 def le(input: Tensor, other: Operand) -> Tensor:
-    return elementwise(np.less_equal, input, other)
+    return _compared(np.less_equal, input, other)
 
 
 @elementwise_op
 def gt(input: Tensor, other: Operand) -> Tensor:
-    return elementwise(np.greater, input, other)
+    return _compared(np.greater, input, other)
 
 
 @elementwise_op
 def ge(input: Tensor, other: Operand) -> Tensor:
-    return elementwise(np.greater_equal, input, other)
+    return _compared(np.greater_equal, input, other)
 
 
 @elementwise_op
@@ -163,3 +164,7 @@ def _on_bits(function: np.ufunc, *operands: Operand) -> Tensor:
     if kind.is_floating_point or (kind is dtypes.bool_ and "shift" in function.__name__):
         raise not_for_dtype(function.__name__, kind)
     return combine(function, *operands)
+
+
+def _compared(function: np.ufunc, input: Tensor, other: Operand) -> Tensor:
+    return note_cut(elementwise(function, input, other), (input, other), "whole")

@@ -13,6 +13,7 @@ from tinytorch.core.dtypes import dtype
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import warn
 from tinytorch.core.strides import contiguous_format, memory_format, preserve_format
+from tinytorch.core.watching import watched
 from tinytorch.graph.node import record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.operations._signature import PYTHON_TYPES_AS_DTYPES, op
@@ -64,6 +65,7 @@ def clone(input: Tensor, *, memory_format: memory_format | None = None) -> Tenso
     return _copied("CloneBackward0", input, values, input._device)
 
 
+@watched("contiguous")
 def contiguous(input: Tensor, memory_format: memory_format = contiguous_format) -> Tensor:
     """The tensor itself if it is contiguous, and otherwise a copy that is."""
     if is_contiguous(input, memory_format):
@@ -78,6 +80,7 @@ def converted(input: Tensor, kind: np.dtype[Any], place: device) -> Tensor:
     return _copied("ToCopyBackward0", input, copy_of(input._array, kind), place)
 
 
+@watched("to")
 def to(
     input: Tensor,
     *targets: Any,
@@ -168,6 +171,7 @@ def pin_memory(input: Tensor) -> Tensor:
     return _copied("PinMemoryBackward0", input, arrays.pinned_copy(input._array), CPU)
 
 
+@watched("numpy")
 def numpy(input: Tensor, *, force: bool = False) -> Array:
     """A NumPy array over the same memory: a write to either shows in both."""
     if force:
@@ -179,11 +183,13 @@ def numpy(input: Tensor, *, force: bool = False) -> Array:
     if input.requires_grad and mode.recording:
         raise RuntimeError(
             "Can't call numpy() on Tensor that requires grad, because autograd cannot see what NumPy does. "
-            "Use tensor.detach().numpy() instead."
+            + ("To keep or plot a loss, use loss.item(). For an array, use" if input.numel() == 1 else "Use")
+            + " tensor.detach().numpy() instead."
         )
     return input._array.view()
 
 
+@watched("item")
 def item(input: Tensor) -> Any:
     """The Python number in a tensor of one element, whatever its shape."""
     if input._array.size != 1:
@@ -194,11 +200,13 @@ def item(input: Tensor) -> Any:
     return input._array.item()
 
 
+@watched("tolist")
 def tolist(input: Tensor) -> Any:
     arrays.check_allocation(input._array.shape, 32)  # a Python float and a pointer to it
     return arrays.quietly(input._array.tolist)
 
 
+@watched("item")
 def to_number(input: Tensor) -> Any:
     if input._array.size != 1:
         raise ValueError(
@@ -207,6 +215,7 @@ def to_number(input: Tensor) -> Any:
     return input._array.item()
 
 
+@watched("item")
 def to_float(input: Tensor) -> float:
     number = float(to_number(input))
     if input.requires_grad and mode.recording:
@@ -217,6 +226,7 @@ def to_float(input: Tensor) -> float:
     return number
 
 
+@watched("item")
 def to_bool(input: Tensor) -> bool:
     if input._array.size != 1:
         amount = "more than one value" if input._array.size else "no values"
@@ -224,6 +234,7 @@ def to_bool(input: Tensor) -> bool:
     return bool(input._array.item())
 
 
+@watched("item")
 def to_index(input: Tensor) -> int:
     if input._array.size != 1 or input.is_floating_point():
         raise TypeError("only integer tensors of a single element can be converted to an index.")

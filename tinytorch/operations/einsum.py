@@ -7,6 +7,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from tinytorch.core.shapes import broadcast_shapes
+from tinytorch.core.watching import watched
 from tinytorch.operations._signature import check_tensors
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _TERM = re.compile(r"[A-Za-z]*(\.\.\.)?[A-Za-z]*")
 
 
+@watched("einsum")
 def einsum(equation: str, *operands: Any) -> Tensor:
     """Name each dimension with a letter. Equal letters are multiplied; those not after -> are summed.
 

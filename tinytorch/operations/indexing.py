@@ -16,6 +16,7 @@ from tinytorch.core.arrays import LARGE, Array, check_allocation, copy_of, quiet
 from tinytorch.core.devices import CPU
 from tinytorch.core.shapes import Shape, broadcasts_to
 from tinytorch.core.source import warn
+from tinytorch.core.watching import watched
 from tinytorch.graph.node import record, should_record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import begin_write, check_no_repeated_slots, warn_if_expanded, write
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 _select = unchecked(views.select)
 
 
+@watched("getitem")
 def getitem(input: Tensor, index: Any) -> Tensor:
     if type(index) is int:
         return _select(input, 0, index)
@@ -46,6 +48,7 @@ def getitem(input: Tensor, index: Any) -> Tensor:
     return views.alias(input) if view is input else view
 
 
+@watched("setitem_")
 def setitem(input: Tensor, index: Any, value: Tensor | float) -> None:
     value = value.item() if isinstance(value, np.integer) else value
     if not isinstance(value, TensorBase | int | float):

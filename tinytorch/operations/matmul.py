@@ -42,9 +42,13 @@ def product(name: str, input: Tensor, other: Tensor) -> Tensor:
     if a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
         raise inner_sizes_differ(a.shape, b.shape)
     if a.dtype != b.dtype:
+        # float32 is the default, so the other is likely the stray. Failing that, the one that is no float.
+        keeps_left = a.dtype.name == "float32" or b.dtype.kind != "f"
+        side, stray, kept = ("right", other, input) if keeps_left else ("left", input, other)
+        origin = " NumPy makes float64 unless told otherwise." if stray._array.dtype.name == "float64" else ""
         raise RuntimeError(
             f"{_MIXED_DTYPES[name].format(input.dtype, other.dtype)}. "
-            "Matrix products do not promote: convert one, as with .float()."
+            f"Matrix products do not promote.{origin} Convert the {side} one with .to({kept.dtype})."
         )
     if a.dtype.kind != "f" and input.is_cuda and other.is_cuda:
         kernel = {"mm": "addmm_cuda", "addmm": "addmm_cuda", "mv": "addmv_impl_cuda", "bmm": "baddbmm_cuda"}
@@ -76,8 +80,10 @@ def inner_sizes_differ(a: tuple[int, ...], b: tuple[int, ...]) -> RuntimeError:
         headline,
         {"left": (*a, None) if len(b) > 1 else a, "right": b},
         column=-2 if len(b) > 1 else -1,
-        advice="In (n, k) @ (k, m) the two inner sizes must be equal. "
-        "Look for a missing transpose, or a layer with the wrong input size.",
+        advice=(
+            "In (n, k) @ (k, m) the two inner sizes must be equal. "
+            "Look for a missing transpose, or a layer with the wrong input size."
+        ),
     )
 
 

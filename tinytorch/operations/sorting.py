@@ -14,6 +14,7 @@ from tinytorch import return_types
 from tinytorch.core import dtypes
 from tinytorch.core.arrays import Array, check_allocation, reduce, row_major
 from tinytorch.core.shapes import Dims, wrap_dim
+from tinytorch.graph.cuts import note_cut
 from tinytorch.graph.node import named, record
 from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import keep
@@ -131,7 +132,8 @@ def argsort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: b
         order = array.shape[dim] - 1 - np.flip(_kernels.stable_order(np.flip(array, dim), dim), dim)
     else:
         order = _kernels.stable_order(array, dim)
-    return input._new(row_major(order).astype(np.int64, copy=False).reshape(input.shape))
+    order = row_major(order).astype(np.int64, copy=False).reshape(input.shape)
+    return note_cut(input._new(order), (input,), "whole")
 
 
 @op
@@ -220,9 +222,8 @@ def _position(name: str, find: Callable[..., Any], input: Tensor, dim: int | Non
     _check_not_empty(name, input, dim)
     check_allocation(input.shape, input.element_size())
     axis = wrap_dim(dim, input.ndim) if dim is not None and input.ndim else None
-    return input._new(
-        np.asarray(find(input._array, axis, keepdims=keepdim and input.ndim > 0), np.int64, order="C")
-    )
+    positions = np.asarray(find(input._array, axis, keepdims=keepdim and input.ndim > 0), np.int64, order="C")
+    return note_cut(input._new(positions), (input,), "whole")
 
 
 def _found(

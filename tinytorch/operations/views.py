@@ -23,6 +23,7 @@ from tinytorch.core.shapes import (
 )
 from tinytorch.core.source import warn
 from tinytorch.core.strides import Geometry, contiguous_strides, view_strides
+from tinytorch.core.watching import watched
 from tinytorch.graph.aliasing import geometry, gradient_of_window, make_view, relocate, storage
 from tinytorch.graph.node import named, record
 from tinytorch.operations._signature import check_tensors, op
@@ -154,6 +155,7 @@ def t(input: Tensor) -> Tensor:
     return _reordered("TBackward0", input, range(ndim)[::-1])
 
 
+@watched("t")
 def all_reversed(input: Tensor) -> Tensor:
     if input.ndim != 2:
         warn(
@@ -163,6 +165,7 @@ def all_reversed(input: Tensor) -> Tensor:
     return _reordered("PermuteBackward0", input, range(input.ndim)[::-1])
 
 
+@watched("t")
 def matrix_transpose(input: Tensor) -> Tensor:
     if input.ndim == 1:
         raise RuntimeError("tensor.mT is only supported on matrices or batches of matrices. Got 1-D tensor.")

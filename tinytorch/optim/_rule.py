@@ -6,12 +6,13 @@ arrays in `_kernels.py`, which is several times faster for a small model.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from tinytorch.autograd import enable_grad, no_grad
 from tinytorch.core.arrays import Array, quietly
-from tinytorch.core.source import Line, user_line
+from tinytorch.core.grad_mode import mode
 from tinytorch.graph.writes import begin_write
 from tinytorch.optim.optimizer import Group, Optimizer, Params
 from tinytorch.tensors import Tensor, float32, full_like, tensor
@@ -61,10 +62,13 @@ class RuleOptimizer(Optimizer):
             with enable_grad():
                 loss = closure()
         self._has_stepped = True
-        quietly(self._update_all, user_line())
+        if mode.watcher is None:
+            quietly(self._update_all)
+        else:
+            mode.watcher.step(self, functools.partial(quietly, self._update_all))
         return loss
 
-    def _update_all(self, line: Line) -> None:
+    def _update_all(self) -> None:
         kernel = type(self)._kernel
         for group in self.param_groups:
             for parameter in group["params"]:
@@ -72,7 +76,7 @@ class RuleOptimizer(Optimizer):
                     continue
                 _check_fits(parameter, grad, "gradient")
                 if kernel and grad._array.itemsize > 2:  # halves must be rounded just as the rule does it
-                    begin_write(parameter, line=line)
+                    begin_write(parameter)
                     kernel(self, parameter, -grad._array if group["maximize"] else grad._array, group)
                 else:
                     with no_grad():

@@ -18,9 +18,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import warn
 from tinytorch.nn.parameter import _clear_gradients
 from tinytorch.tensors import Tensor
+from tinytorch.tensors.advice import why_not_a_leaf
 
 __all__ = ["Optimizer"]
 
@@ -74,6 +76,8 @@ class Optimizer:
         for name, default in self.defaults.items():
             param_group.setdefault(name, default)
         self.param_groups.append(param_group)
+        if mode.watcher is not None:
+            mode.watcher.new_optimizer(self)
 
     def _check_newcomers(self, parameters: list[Any]) -> None:
         for parameter in parameters:
@@ -81,8 +85,8 @@ class Optimizer:
                 raise TypeError(f"optimizer can only optimize Tensors, not {type(parameter).__name__}")
             if not (parameter.is_leaf or parameter.retains_grad):
                 raise ValueError(
-                    "can't optimize a non-leaf Tensor: it is the result of an operation, so its .grad stays "
-                    "None. Do any scaling or .to(device) first, and call requires_grad_() last."
+                    "can't optimize a non-leaf Tensor, as its .grad stays None."
+                    f" {why_not_a_leaf(parameter, is_weight=True)}"
                 )
         if len(set(parameters)) < len(parameters):
             warn("optimizer contains a parameter group with duplicate parameters")

@@ -16,6 +16,7 @@ from typing import IO, Any
 
 from tinytorch.core.arrays import Array
 from tinytorch.core.files import replacing
+from tinytorch.core.watching import watched
 from tinytorch.graph import aliasing
 from tinytorch.nn import NonDynamicallyQuantizableLinear, Parameter, _IncompatibleKeys
 from tinytorch.serialization import _format
@@ -26,6 +27,7 @@ _NAMES = {id(value): name for name, value in _format.GLOBALS.items() if name[0].
 _NAMES[id(_IncompatibleKeys)] = "torch.nn.modules.module", "_IncompatibleKeys"
 _NAMES[id(NonDynamicallyQuantizableLinear)] = "torch.nn.modules.linear", "NonDynamicallyQuantizableLinear"
 _ALIGNMENT = 64
+_flat_memory = watched("save")(aliasing.storage)
 
 
 @dataclass
@@ -86,7 +88,7 @@ class _Pickler(pickle._Pickler):
         return _format.rebuild_tensor, parts
 
     def _storage_of(self, tensor: Tensor) -> _Storage:
-        values = aliasing.storage(tensor)
+        values = _flat_memory(tensor)
         storage = _Storage(
             str(len(self.storages)), _format.STORAGE_TYPES[tensor.dtype], str(tensor.device), values
         )

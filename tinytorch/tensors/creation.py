@@ -16,6 +16,8 @@ from tinytorch.core.exact_math import fma
 from tinytorch.core.shapes import Dims, Shape, read_ints
 from tinytorch.core.source import warn
 from tinytorch.core.strides import memory_format
+from tinytorch.core.watching import watched
+from tinytorch.graph.cuts import note_cut
 from tinytorch.graph.tensor_base import wrap
 from tinytorch.operations._signature import not_for_dtype, op
 from tinytorch.tensors.factory import Options, array_from_data, device_from, dtype_from, filled, finish
@@ -23,6 +25,7 @@ from tinytorch.tensors.sparse import sparse_zeros
 from tinytorch.tensors.tensor import Tensor
 
 
+@watched("tensor")
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`. Python floats become float32, ints int64, and an array keeps its dtype.
 
@@ -33,7 +36,8 @@ def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     if extra := options.keys() & {"out", "layout"}:
         raise TypeError(f"tensor() got an unexpected keyword argument {min(extra)!r}.")
     array = array_from_data(data, dtype_from("tensor", options, None))
-    return finish(wrap(array, data.device if isinstance(data, Tensor) else CPU), options)
+    result = wrap(array, data.device if isinstance(data, Tensor) else CPU)
+    return finish(note_cut(result, (data[0] if type(data) is list and data else data,), "copy"), options)
 
 
 def from_numpy(ndarray: Array, /) -> Tensor:

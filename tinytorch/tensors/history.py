@@ -11,11 +11,14 @@ import numpy as np
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import warn
 from tinytorch.core.versions import VersionCounter
+from tinytorch.core.watching import watched
 from tinytorch.graph import passes
 from tinytorch.graph.aliasing import current_node
+from tinytorch.graph.cuts import note_cut
 from tinytorch.graph.node import Node, node_of
-from tinytorch.graph.tensor_base import TensorBase
+from tinytorch.graph.tensor_base import TensorBase, wrap
 from tinytorch.operations._signature import op
+from tinytorch.tensors.advice import why_not_a_leaf
 from tinytorch.tensors.factory import unwritten
 
 if TYPE_CHECKING:
@@ -53,6 +56,10 @@ def backward(
     >>> w.grad
     tensor(5.)
     """
+    if mode.watcher is not None:
+        return mode.watcher.call(
+            "backward", backward, self, gradient, retain_graph, create_graph, inputs=inputs
+        )
     if gradient is not None:
         (gradient,) = passes.as_tuple(gradient, "gradients")
     passes.backward([passes.starting_point(self, gradient)], retain_graph, create_graph, inputs)
@@ -63,6 +70,7 @@ def grad_fn(tensor: Tensor) -> Node | None:
     return node and node.shown()
 
 
+@watched("requires_grad_")
 def set_requires_grad(tensor: Tensor, requires_grad: bool) -> None:
     if not isinstance(requires_grad, bool):
         raise RuntimeError(f"requires_grad must be a bool, not {type(requires_grad).__name__}.")
@@ -92,15 +100,19 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
 
 
 def get_grad(tensor: Tensor) -> Any:
+    if mode.watcher is not None:
+        return mode.watcher.call("get_grad", get_grad, tensor)
     if tensor._grad is None and tensor._node is not None and not retains_grad(tensor):
         warn(
             "The .grad attribute of a Tensor that is not a leaf Tensor is being accessed. Backward fills in "
-            ".grad for leaves only. To keep this one, call .retain_grad() on the tensor before backward."
+            f".grad for leaves only. {why_not_a_leaf(tensor)}"
         )
     return tensor._grad
 
 
 def set_grad(tensor: Tensor, grad: Any) -> None:
+    if mode.watcher is not None:
+        return mode.watcher.call("set_grad", set_grad, tensor, grad)
     if grad is not None:
         if not isinstance(grad, tensor._tensor_class):
             raise TypeError(f"assigned grad expected to be a Tensor or None but got {type(grad).__name__}.")
@@ -150,25 +162,30 @@ def register_hook(tensor: Tensor, hook: Callable[[Tensor], Tensor | None]) -> Re
 @op
 def detach(input: Tensor) -> Tensor:
     """The same memory with no history. Writes to it are still noticed."""
-    return input._detached()
+    return note_cut(input._detached(), (input,), "detach")
 
 
 @op
 def detach_(input: Tensor) -> Tensor:
     if input._view is not None:
         raise RuntimeError("Can't detach views in-place. Use detach() instead.")
+    note_cut(input, (input,), "detach")
     input._node, input._output, input._requires_grad = None, 0, False
     return input
 
 
 def get_data(tensor: Tensor) -> Tensor:
     """The same memory with no history, and a version counter of its own: writes to it go unnoticed."""
-    data = tensor._new(tensor._array)
+    if mode.watcher is not None:
+        return mode.watcher.call("data", get_data, tensor)
+    data = wrap(tensor._array, tensor._device)
     data._storage, data._offset = tensor._storage, tensor._offset
-    return data
+    return note_cut(data, (tensor,), "data") if tensor._requires_grad else data
 
 
 def set_data(tensor: Tensor, data: Tensor) -> None:
+    if mode.watcher is not None:
+        return mode.watcher.call("set_data", set_data, tensor, data)
     if not isinstance(data, TensorBase):
         raise TypeError(f"Variable data has to be a tensor, but got {type(data).__name__}.")
     new, old = data._array, tensor._array

@@ -5,12 +5,17 @@ Returning NotImplemented hands the job to the other operand. That is how `tensor
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tinytorch.core.arrays import quietly
+from tinytorch.core.grad_mode import mode
+from tinytorch.graph.node import should_record
 from tinytorch.graph.tensor_base import TensorBase
-from tinytorch.graph.writes import write
+from tinytorch.graph.writes import begin_write, write
 from tinytorch.operations import arithmetic, comparison
 from tinytorch.operations._data import read_data
 from tinytorch.operations._signature import unchecked
@@ -22,8 +27,28 @@ if TYPE_CHECKING:
 _OPERAND: Any = (TensorBase, float, int, np.floating, np.integer, np.bool_)
 
 # These are by far the most frequent calls, so they go straight to the operation.
-add, sub, mul = unchecked(arithmetic.add), unchecked(arithmetic.sub), unchecked(arithmetic.mul)
-div, pow = unchecked(arithmetic.div), unchecked(arithmetic.pow)
+_add, _sub, _mul = unchecked(arithmetic.add), unchecked(arithmetic.sub), unchecked(arithmetic.mul)
+_div, _pow = unchecked(arithmetic.div), unchecked(arithmetic.pow)
+
+
+def add(self: Tensor, other: Operand) -> Tensor:
+    return _add(self, other) if mode.watcher is None else mode.watcher.call("add", _add, self, other)
+
+
+def sub(self: Tensor, other: Operand) -> Tensor:
+    return _sub(self, other) if mode.watcher is None else mode.watcher.call("sub", _sub, self, other)
+
+
+def mul(self: Tensor, other: Operand) -> Tensor:
+    return _mul(self, other) if mode.watcher is None else mode.watcher.call("mul", _mul, self, other)
+
+
+def div(self: Tensor, other: Operand) -> Tensor:
+    return _div(self, other) if mode.watcher is None else mode.watcher.call("div", _div, self, other)
+
+
+def pow(self: Tensor, other: Operand) -> Tensor:
+    return _pow(self, other) if mode.watcher is None else mode.watcher.call("pow", _pow, self, other)
 
 
 def rmul(self: Tensor, other: Operand) -> Tensor:
@@ -66,20 +91,33 @@ def at(self: Tensor, other: Tensor) -> Tensor:
     return matmul(self, other) if isinstance(other, TensorBase) else NotImplemented
 
 
+def _in_place(operation: Callable[..., Tensor], on_arrays: np.ufunc, self: Tensor, other: Operand) -> Tensor:
+    if mode.watcher is not None:
+        again = functools.partial(_in_place, operation, on_arrays)
+        return mode.watcher.call(f"{operation.__name__}_", again, self, other)
+    if isinstance(other, TensorBase) and not should_record(self, other):
+        array = self._array
+        if self._form() == other._form() and array.dtype.kind == "f" and self._counter is not other._counter:
+            begin_write(self)  # as for `weight -= step`: NumPy can do it with no temporary
+            quietly(on_arrays, array, other._array, array)
+            return self
+    return write(self, operation, other) if isinstance(other, _OPERAND) else NotImplemented
+
+
 def iadd(self: Tensor, other: Operand) -> Tensor:
-    return write(self, add, other) if isinstance(other, _OPERAND) else NotImplemented
+    return _in_place(_add, np.add, self, other)
 
 
 def isub(self: Tensor, other: Operand) -> Tensor:
-    return write(self, sub, other) if isinstance(other, _OPERAND) else NotImplemented
+    return _in_place(_sub, np.subtract, self, other)
 
 
 def imul(self: Tensor, other: Operand) -> Tensor:
-    return write(self, mul, other) if isinstance(other, _OPERAND) else NotImplemented
+    return _in_place(_mul, np.multiply, self, other)
 
 
 def itruediv(self: Tensor, other: Operand) -> Tensor:
-    return write(self, div, other) if isinstance(other, _OPERAND) else NotImplemented
+    return _in_place(_div, np.true_divide, self, other)
 
 
 def eq(self: Tensor, other: Any) -> Tensor:

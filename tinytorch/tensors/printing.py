@@ -11,6 +11,7 @@ import numpy as np
 from tinytorch.core import dtypes
 from tinytorch.core.arrays import Array, check_allocation
 from tinytorch.core.devices import CPU
+from tinytorch.core.watching import watched
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
@@ -131,6 +132,7 @@ def with_notes(text: str, notes: list[str], on_new_line: bool = False) -> str:
     return text + ")"
 
 
+@watched("print")
 def tensor_repr(tensor: Tensor) -> str:
     array = tensor._array
     notes = [] if tensor._device is CPU else [f"device='{tensor._device}'"]
@@ -147,6 +149,7 @@ def tensor_repr(tensor: Tensor) -> str:
     return with_notes("tensor(" + format_values(array, INDENT), notes)
 
 
+@watched("print")
 def tensor_format(tensor: Tensor, spec: str) -> str:
     if not tensor.ndim:
         return format(tensor.item(), spec)

@@ -47,6 +47,7 @@ class SparseLayout(_Dense):
         self._coordinates, self._entries, self._shape = coordinates, entries, Size(shape)
         self._is_coalesced, self._device, self._counter = is_coalesced, entries._device, VersionCounter()
         self._requires_grad, self._node, self._view, self._grad = False, None, None, None
+        self._cut = None
         return self
 
     def _parts(self) -> tuple[Tensor, Tensor, Shape, bool]:

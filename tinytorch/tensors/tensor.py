@@ -571,7 +571,7 @@ class Tensor(TensorBase):
     type = conversion.legacy_type
 
     def cpu(self) -> Tensor:
-        return conversion.converted(self, self._array.dtype, CPU)
+        return conversion.to(self, CPU)
 
     def to_dense(self) -> Tensor:
         return self

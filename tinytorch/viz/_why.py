@@ -58,6 +58,7 @@ class _Case:
         self._loss = names.code_for(loss) or second or "loss"
         self._edge, self._end = survey.edge_to(tensor), survey.edge_to(loss)
         self._behind = _behind(self._end)
+        self._known_cut = survey.reader.cut_behind(loss).removesuffix(".")
 
     def reason(self) -> str:
         tensor, name, edge = self._tensor, self.name, self._edge
@@ -74,6 +75,8 @@ class _Case:
             return f"{name}.requires_grad is False: call {name}.requires_grad_() {_AGAIN}"
         if not tensor.is_leaf and not tensor.retains_grad and (lost := self._lost_leaf(edge)):
             return self._was_meant_as_a_leaf(edge.node, lost)
+        if self._end is None and self._known_cut:
+            return f"{self._loss} has no graph, so backward cannot start. {self._known_cut}"
         if self._end is None:
             return f"{self._loss} has no graph, so backward cannot start: {self._the_cut()}"
         if edge not in self._behind:

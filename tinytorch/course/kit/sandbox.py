@@ -9,6 +9,7 @@ from typing import Any
 
 import tinytorch as torch
 from tinytorch.core.generator import streams_restored
+from tinytorch.core.watching import unwatched
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def undisturbed(seed: int = 0, library: Any = torch) -> Iterator[None]:
 
     If `library` is real PyTorch, the same goes for that too.
     """
-    with streams_restored(), warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+    with streams_restored(), unwatched(), warnings.catch_warnings(action="ignore"), ExitStack() as stack:
         torch.manual_seed(seed)
         if library is not torch:
             stack.callback(library.set_rng_state, library.get_rng_state())

@@ -167,8 +167,9 @@ def _pick(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: in
         classes = classes[rows]
         if _any_outside(classes, shape[1]):
             raise IndexError(
-                f"Target {classes[(classes < 0) | (classes >= shape[1])][0]} is out of bounds. "
-                f"The input has scores for {shape[1]} classes, which are numbered from 0."
+                f"Target {classes[(classes < 0) | (classes >= shape[1])][0]} is out of bounds. The input has"
+                f" scores for {shape[1]} classes, numbered 0 to {shape[1] - 1}, and these labels run from"
+                f" {classes.min()} to {classes.max()}. {_relabel(classes, shape[1])}"
             )
     if weight is not None and weight.requires_grad and input.requires_grad:
         raise RuntimeError("nll_loss is not differentiable with respect to argument 'weight'. Detach it.")
@@ -195,6 +196,15 @@ def _at_picks(grad: Tensor, slopes: Array, rows: Array, classes: Array, shape: S
     """Only the entries that were picked get a gradient. An ignored row gets 0, even if `grad` is NaN."""
     picks = grad._new(rows), grad._new(classes)
     return grad.new_zeros(shape).index_put(picks, (grad[picks[0]] if grad.ndim else grad) * grad._new(slopes))
+
+
+def _relabel(classes: Array, count: int) -> str:
+    if classes.min() < 0:
+        return "Number the classes from 0."
+    more = "give the last layer one output for each class"
+    if classes.min() >= 1 and classes.max() == count:
+        return f"If your labels count from 1, pass labels - 1. If not, {more}."
+    return f"Number the classes from 0, and {more}."
 
 
 def _any_outside(classes: Array, count: int) -> bool:

@@ -1,0 +1,37 @@
+"""Each rule finds its bug, once and at its line, and leaves right programs alone."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.diagnosing import OPENING, RULES_PAGE, blamed, findings
+from tinytorch.diagnose.rules import RULES
+
+pytest_plugins = ["tests.support.libraries"]
+
+EXAMPLES = dict(re.findall(r"(?s)### (\S+)\n.*?```diff\n(.*?)```", RULES_PAGE))
+OWN = (Path(__file__).parent / "programs" / "own.txt").read_text(encoding="utf-8")
+PROGRAMS = dict(part.split("\n", 1) for part in OWN.split("\n## ")[1:])
+
+
+def version(example, without):
+    return OPENING + "".join(line[1:] + "\n" for line in example.splitlines() if line[:1] != without)
+
+
+def test_every_rule_is_on_the_page_and_points_to_a_lesson():
+    assert sorted(EXAMPLES) == sorted(rule.kind for rule in RULES)
+    assert {heading.partition(":")[0] for heading in PROGRAMS} == {*EXAMPLES, "right"}
+
+
+@pytest.mark.parametrize("kind", EXAMPLES)
+def test_the_pages_bad_example_is_found_and_its_fix_works(torch, kind):
+    assert [finding.kind for finding in findings(torch, version(EXAMPLES[kind], "+"))] == [kind]
+    assert findings(torch, version(EXAMPLES[kind], "-")) == []
+
+
+@pytest.mark.parametrize("heading", PROGRAMS)
+def test_programs_in_other_styles(torch, heading):
+    source, kind = OPENING + PROGRAMS[heading], heading.partition(":")[0]
+    found = [(finding.kind, finding.line in blamed(source)) for finding in findings(torch, source)]
+    assert found == ([] if kind == "right" else [(kind, True)])

@@ -1,0 +1,132 @@
+"""Layers that are meant to learn do affect the loss, but only across a cut, so no gradient reaches them."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from tinytorch.diagnose.rule import Case, Rule, listed
+from tinytorch.observe.watch import names
+from tinytorch.observe.watch.places import Place
+from tinytorch.observe.watch.records import FROM_MODEL, Backward, Call, Leaf
+
+_FACTORIES = ("tensor", "as_tensor", "given", "leaf", "new_tensor")
+
+
+@dataclass(eq=False)
+class CutGraph(Rule):
+    kind, lesson = "cut-graph", 8
+    sampled = ("item", "tolist", "numpy")
+    follows_from = ("stale-optimizer", "layer-in-forward")
+    _escapes: tuple[Call, ...] = ()  # values that left as Python numbers or arrays, since the last pass
+
+    def on_call(self, call: Call) -> None:
+        if call.marks & FROM_MODEL and not any(each.is_spent for each in call.inputs):
+            self._escapes = (*self._escapes[-31:], call)
+
+    def after_backward(self, backward: Backward) -> None:
+        self._escapes = ()
+
+    def on_sampled_backward(self, backward: Backward) -> None:
+        reached = set(backward.leaves)
+        is_all_lost = not any(leaf.optimizers or leaf.is_parameter or leaf.writes for leaf in reached)
+        # A target is cut off on purpose, so nothing is looked for behind one.
+        calls = _ancestry_without_targets(backward.root, is_all_lost)
+        cuts = [call for call in calls if _is_a_cut(call)] + self._rebuilt(calls, backward)
+        for cut in sorted(cuts, key=_likelihood):
+            behind_it = _behind(cut)
+            lost = [
+                call.leaf
+                for call in behind_it
+                if call.name == "leaf" and call.leaf and _is_waiting(call.leaf, reached)
+            ]
+            if lost:
+                self.suspect(lost[0], partial(_verdict, cut, lost, is_all_lost, backward.place))
+                reached.update(lost)
+
+    def _rebuilt(self, calls: list[Call], backward: Backward) -> list[Call]:
+        """The escapes whose numbers seem to have come back, in a new tensor or as they were."""
+        newest = max((call.time for call in calls if call.name in _FACTORIES and not call.inputs), default=0)
+        numbers = {value for call in calls for value in (call.options or {}).values() if type(value) is float}
+        return [each for each in self._escapes if each.time < newest or each.option(-1, "result") in numbers]
+
+
+def _ancestry_without_targets(root: Call, with_targets: bool) -> list[Call]:
+    found, seen = [root], {root}
+    for call in found:
+        inputs = call.inputs
+        if call.name.endswith("_like") or call.name.startswith("new_"):
+            continue
+        if not with_targets and call.requires_grad and (call.name in names.LOSSES or call.name == "sub"):
+            inputs = [input for input in inputs if input.requires_grad]
+        found += [input for input in inputs if input not in seen and not seen.add(input)]  # type: ignore[func-returns-value]
+    return found
+
+
+def _is_a_cut(call: Call) -> bool:
+    if call.name.endswith("_like") or call.name.startswith("new_"):
+        return False
+    return not call.requires_grad and any(input.requires_grad for input in call.inputs)
+
+
+def _behind(cut: Call) -> list[Call]:
+    """All whose gradient would have come through here."""
+    return cut.ancestry(lambda call: call is cut or call.requires_grad or cut.name in names.READS)
+
+
+def _likelihood(cut: Call) -> tuple[int, int]:
+    """Where several cuts lie side by side, the one most likely to be the mistake comes first."""
+    if cut.name in names.CUTS:
+        return 0, cut.time
+    return (1 if cut.name in names.READS and cut.inputs[0].requires_grad else 2), -cut.time
+
+
+def _is_waiting(leaf: Leaf, reached: set[Leaf]) -> bool:
+    return (
+        leaf not in reached
+        and not leaf.passes
+        and getattr(leaf.call.tensor(), "requires_grad", False)
+        and leaf.grad() is None
+    )
+
+
+def _verdict(cut: Call, lost: list[Leaf], is_all_lost: bool, backward: Place) -> Case | None:
+    steps = max((optimizer.steps for leaf in lost for optimizer in leaf.optimizers), default=0)
+    lost = [
+        leaf
+        for leaf in lost
+        if not leaf.passes and not leaf.writes and (leaf.optimizers or leaf.grad_reads >= 5)
+    ]
+    if not is_all_lost:  # weights that were loaded or copied may be kept as they are on purpose
+        lost = [leaf for leaf in lost if not leaf.is_loaded and (leaf.is_registered or not leaf.is_parameter)]
+    if not lost or max(steps, lost[0].grad_reads) < 3:
+        return None
+    if cut.name in names.READS or cut.name in ("tensor", "as_tensor"):
+        how = "the values are copied out of the graph here"
+        fix = "Keep them as tensors all the way to the loss. To join several, use torch.stack or torch.cat."
+    elif cut.name in names.CUTS or cut.name == "detach_":
+        how, fix = f"{cut.name} cuts the graph here", f"Leave out the {cut.name}."
+    elif cut.name in (
+        "argmax",
+        "argmin",
+        "max",
+        "min",
+        "gt",
+        "ge",
+        "lt",
+        "le",
+        "eq",
+        "ne",
+        "to",
+        "topk",
+        "multinomial",
+    ):
+        how = "this result is made of whole numbers or truth values, which have no gradient"
+        fix = "Give the loss the scores themselves, or something smooth, such as their softmax or sigmoid."
+    else:
+        how, fix = "this line ran with gradients switched off", "Run it outside torch.no_grad()."
+    return Case(
+        cut.place,
+        [backward],
+        f"{how}, so no gradient reaches the layers before it.",
+        f"In {max(steps, lost[0].grad_reads)} steps, {listed(lost)} never got one.",
+        f"{fix} If they are meant to stay as they are, set requires_grad to False on them.",
+    )

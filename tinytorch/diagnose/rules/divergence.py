@@ -1,0 +1,94 @@
+"""The loss grows by orders of magnitude, because each step overshoots."""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+from tinytorch.diagnose.rule import Case, Rule
+from tinytorch.observe.watch.records import Call, Leaf, Update
+
+_GROWTH = 100
+
+
+@dataclass
+class Descent:
+    """The losses that one leaf was updated from."""
+
+    update: Update
+    first_rate: float
+    first: list[float] = field(default_factory=list)
+    last: list[float] = field(default_factory=list)
+    rate: float = 0.0
+    steps: int = 0
+
+    def has_grown(self, steps: int) -> bool:
+        start = (
+            self.first[0]
+            if len(self.first) < 2
+            or self.steps < 10
+            or (self.first[1] > _GROWTH * self.first[0] > 0 and self.last[-1] > 1e4 * self.first[0])
+            else max(self.first)
+        )
+        return start > 0 and min(self.last[-steps:]) > _GROWTH * start
+
+
+@dataclass(eq=False)
+class Divergence(Rule):
+    kind, lesson = "divergence", 9
+    follows_from = ("never-zeroed", "nll-needs-log", "overwritten-saved", "overwritten-weights", "first-nan")
+    _descents: dict[Leaf, Descent] = field(default_factory=dict)
+
+    def on_update(self, update: Update) -> None:
+        leaf = update.leaves[0] if update.leaves else None
+        if leaf is None or leaf.last_pass is None or (loss := leaf.last_pass.value) is None:
+            return
+        descent = self._descents.get(leaf)
+        if descent is None or descent.update.optimizer is not update.optimizer:
+            descent = Descent(update, update.optimizer.rate() if update.optimizer else 0.0)
+            kept = {key: each for key, each in self._descents.items() if key.call.tensor() is not None}
+            self._descents = {**kept, leaf: descent}
+        descent.steps += 1
+        if not math.isfinite(loss):
+            if descent.last and descent.has_grown(1) and (case := _case(descent, loss)):
+                self.report(case)
+            return
+        if len(descent.first) < 2:
+            descent.first.append(loss)
+        descent.last = [*descent.last[-4:], loss]
+        if loss > _GROWTH * descent.first[0] > 0:
+            descent.rate = max(descent.rate, update.optimizer.rate()) if update.optimizer else 0.0
+            self.suspect(leaf, partial(_verdict, descent))
+
+
+def _verdict(descent: Descent) -> Case | None:
+    return _case(descent, descent.last[-1]) if descent.steps >= 6 and descent.has_grown(4) else None
+
+
+def _case(descent: Descent, loss: float) -> Case | None:
+    optimizer, write = descent.update.optimizer, descent.update.write
+    if optimizer and (any(optimizer.settings("maximize")) or descent.rate > 10 * descent.first_rate):
+        return None  # it is meant to climb, or rates are being tried out
+    if write and not descent.update.leaves[0].is_parameter and _climbs(write):
+        return None
+    rate = f" from {descent.first_rate:.3g}" if optimizer else ""
+    if write and _climbs(write):
+        fix = "Check the sign: an update subtracts the gradient. If it does, lower the learning rate."
+    else:
+        fix = f"Lower the learning rate{rate}, ten times at a go, or scale the inputs to about 1."
+    return Case(
+        optimizer.made_at if optimizer else descent.update.place,
+        [descent.update.place],
+        "the updates make the loss grow instead of shrink.",
+        f"It went from {descent.first[0]:.3g} to {loss:.3g} in {descent.steps} steps.",
+        fix,
+        descent.update.leaves[0].last_pass and descent.update.leaves[0].last_pass.place,
+    )
+
+
+def _climbs(write: Call) -> bool:
+    step = write.inputs[1] if write.name in ("set_data", "copy_") and len(write.inputs) > 1 else write
+    return step.name in ("add", "add_") and not any(
+        type(value) in (int, float) and value < 0
+        for call in (step, *step.inputs)
+        for value in (call.options or {}).values()
+    )

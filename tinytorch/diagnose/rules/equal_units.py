@@ -1,0 +1,65 @@
+"""All the units of a layer start with the same weights, get the same gradients, and stay the same."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from tinytorch.diagnose.rule import Case, Rule, behind
+from tinytorch.observe.watch import names
+from tinytorch.observe.watch.records import Backward, Leaf
+
+_ENOUGH = 8  # updates
+
+
+@dataclass(eq=False)
+class EqualUnits(Rule):
+    kind, lesson = "equal-units", 20
+    follows_from = ("zeroed-before-step",)
+    _equal: dict[Leaf, tuple[int, int]] = field(
+        default_factory=dict
+    )  # the dimension of the units, and the updates that they stayed equal for
+
+    def on_sampled_backward(self, backward: Backward) -> None:
+        for leaf, (dim, _) in list(self._equal.items()):
+            self._look(leaf, dim)
+        products = [call for call in backward.calls if call.name in names.PRODUCTS and len(call.inputs) > 1]
+        for call in products[::-1]:
+            weight = behind(call.inputs[1], names.TRANSPOSES)
+            # Only hidden units matter. Those of the last layer have different targets, or may rightly agree.
+            is_hidden = any(other.time > call.time for other in products)
+            if (
+                weight.name == "leaf"
+                and weight.leaf
+                and not weight.leaf.passes
+                and len(weight.shape) > 1
+                and is_hidden
+            ):
+                by_columns = call.name in ("matmul", "mm") and weight is call.inputs[1]
+                self._equal[weight.leaf] = (int(by_columns or "transpose" in call.name), 0)
+                self._look(weight.leaf, self._equal[weight.leaf][0])
+                if weight.leaf in self._equal:
+                    self.suspect(weight.leaf, partial(self._verdict, weight.leaf, backward.number))
+
+    def _look(self, leaf: Leaf, dim: int) -> None:
+        if (values := leaf.call.values()) is not None:
+            units = np.moveaxis(values, dim, 0)
+            if len(units) > 1 and np.abs(units - units[0]).max() <= 1e-3 * np.abs(units).max():
+                self._equal[leaf] = dim, leaf.updates
+            else:
+                del self._equal[leaf]
+
+    def _verdict(self, leaf: Leaf, first_pass: int) -> Case | None:
+        if leaf in self._equal:
+            self._look(leaf, self._equal[leaf][0])
+        dim, updates = self._equal.get(leaf, (0, 0))
+        if updates < _ENOUGH - 1:
+            return None
+        return Case(
+            leaf.set_at or leaf.made_at,
+            [],
+            f"all {leaf.call.shape[dim]} units of {leaf} started with the same weights.",
+            f"After {updates} updates they were still the same, so the layer does the work of one unit.",
+            "Start the weights at random values, as nn.Linear does by itself. Biases may be zero.",
+            first_pass,
+        )

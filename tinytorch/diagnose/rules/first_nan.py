@@ -1,0 +1,179 @@
+"""A NaN or an inf reaches a loss that is trained on, or the weights.
+
+The line to blame is the one that made it out of ordinary numbers.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tinytorch.diagnose.rule import Case, Rule
+from tinytorch.observe.watch import names
+from tinytorch.observe.watch.records import NOT_FINITE, Backward, Call, Leaf
+
+_ADVICE = {
+    "log": (
+        "Keep its input above 0, as with .clamp(min=1e-8). For probabilities, use log_softmax, or a loss that"
+        " takes raw scores."
+    ),
+    "sqrt": "Keep its input above 0, as with .clamp(min=1e-8).",
+    "pow": "A fractional power needs a base above 0: use .clamp(min=1e-8).",
+    "div": "Keep the divisor away from 0, as by adding 1e-8.",
+    "exp": "Subtract the largest value first, or use softmax, log_softmax or logsumexp, which do.",
+    "acos": "Keep its input strictly between -1 and 1, as with .clamp(-0.9999, 0.9999).",
+    "softmax": "Leave at least one score of each row unmasked.",
+    "mean": "It is the mean of no values. Skip the batch if nothing is left of it.",
+    "std": "It needs at least two values. Skip such a batch, or pass correction=0.",
+    "given": "Find them with torch.isfinite, and drop or fill them in before training.",
+}
+_ALIKE = {"log2": "log", "log10": "log", "rsqrt": "sqrt", "rdiv": "div", "reciprocal": "div", "asin": "acos",
+          "log_softmax": "softmax", "var": "std", "tensor": "given", "as_tensor": "given"}  # fmt: skip
+
+
+@dataclass(eq=False)
+class FirstNan(Rule):
+    kind, lesson = "first-nan", 21
+    every = ("not_finite", *names.STEEP)
+    follows_from = ("divergence", "never-zeroed", "nll-needs-log")
+    _makers: dict[Call, str] = field(
+        default_factory=dict
+    )  # lately: what made a value that is not finite, and from what
+    _steep: list[Call] = field(default_factory=list)  # where the gradient may turn NaN in the coming pass
+    _pending: tuple[Case, list[Leaf], Backward] | None = None
+    _is_done: bool = False
+
+    def on_call(self, call: Call) -> None:
+        if self._is_done or (not call.inputs and not call.marks & NOT_FINITE):
+            return
+        if call.marks & NOT_FINITE:
+            if call not in self._makers and not any(input.marks & NOT_FINITE for input in call.inputs):
+                kept = list(self._makers.items())
+                self._makers = dict([*kept[:16], *kept[16:][-47:], (call, _describe(call))])
+                self._watch_gradient(call)
+        elif call.requires_grad and _is_at_an_edge(call):
+            self._watch_gradient(call)
+
+    def _watch_gradient(self, call: Call) -> None:
+        if call.requires_grad and len(self._steep) < 64:
+            self._steep.append(call)
+            self._makers.setdefault(call, _describe(call))
+
+    def after_backward(self, backward: Backward) -> None:
+        steep, self._steep = self._steep, []
+        is_bad = backward.value is not None and not np.isfinite(backward.value)
+        if self._is_done or self._pending or not (is_bad or steep) or not backward.fills_grad:
+            return
+        spoilt = [
+            leaf
+            for leaf in backward.leaves
+            if (grad := leaf.grad()) is not None and not np.isfinite(grad).all()
+        ]
+        if not spoilt and not is_bad:
+            return
+        case: Case | None
+        if is_bad:
+            origin = _origin(backward.root)
+            case = self._forward_case(origin, backward)
+        else:
+            # The gradient meets the latest of them first.
+            behind_loss = set(backward.root.ancestry(lambda call: call.requires_grad))
+            origin = next((call for call in reversed(steep) if call in behind_loss), backward.root)
+            case = self._backward_case(origin, backward, spoilt[0]) if origin in steep else None
+        if case is not None:
+            self._pending = case, spoilt or backward.leaves, backward
+
+    def before_backward(self, backward: Backward) -> None:
+        pending = self._pending
+        if pending and any(leaf.updated_at > pending[2].time or leaf.cleared_at for leaf in pending[1]):
+            self.review()
+
+    def review(self) -> None:
+        """A program may look out for these itself, and skip the step or mend the gradient."""
+        if self._pending is None:
+            return
+        (case, leaves, backward), self._pending = self._pending, None
+        updated = [leaf.call.values() for leaf in leaves if leaf.updated_at > backward.time]
+        is_loss_bad = not np.isfinite(backward.value or 0)
+        if any(is_loss_bad or values is None or not np.isfinite(values).all() for values in updated):
+            self._is_done = True
+            self.report(case)
+
+    def _forward_case(self, origin: Call, backward: Backward) -> Case:
+        is_data = origin.name in ("given", "tensor", "as_tensor")
+        what = "the data that is used here holds" if is_data else f"{origin.name} made"
+        return Case(
+            origin.place,
+            [backward.place],
+            f"{what} the first NaN or inf, which then spread to the loss.",
+            f"In backward pass {backward.number + 1} the loss was {backward.value}."
+            f" {self._makers.get(origin, '')}".strip(),
+            _advice(origin),
+        )
+
+    def _backward_case(self, origin: Call, backward: Backward, spoilt: Leaf) -> Case:
+        is_hidden = origin.marks & NOT_FINITE
+        return Case(
+            origin.place,
+            [backward.place],
+            (
+                f"{origin.name} made a NaN or inf that the forward pass then left out, but backward did not."
+                if is_hidden
+                else (
+                    f"the slope of {origin.name} is infinite here, so the gradient is not finite, although"
+                    " the loss is."
+                )
+            ),
+            f"In backward pass {backward.number + 1}, the gradient of {spoilt} was spoilt."
+            f" {self._makers.get(origin, '')}".strip(),
+            _advice(origin),
+        )
+
+
+def _origin(call: Call) -> Call:
+    """Go back along the values that are not finite, as far as they lead."""
+    spoilt = [
+        each
+        for each in call.ancestry(lambda each: bool(each.marks & NOT_FINITE) or each is call)
+        if each.marks & NOT_FINITE
+    ]
+    firsts = [each for each in spoilt if not any(input.marks & NOT_FINITE for input in each.inputs)]
+    first = max(firsts, key=lambda each: each.time, default=call)
+    # Only some operations are checked, so the values may have come in earlier, as data or by an overflow.
+    for each in sorted(
+        first.ancestry(lambda each: not each.marks & NOT_FINITE or each is first), key=lambda each: each.time
+    ):
+        if each.name == "setitem_" and any(value != value for value in (each.options or {}).values()):
+            return each
+    return first
+
+
+def _is_at_an_edge(call: Call) -> bool:
+    values = call.inputs[0].values()
+    if values is None or not (abs(values) == (call.name in ("asin", "acos"))).any():
+        return False
+    exponent = call.option(1, "exponent") if call.name == "pow" else None
+    return not (isinstance(exponent, float) and exponent >= 1)
+
+
+def _describe(call: Call) -> str:
+    is_division = call.name.startswith("div") and len(call.inputs) > 1
+    values = call.inputs[is_division].values() if call.inputs and not call.name.endswith("_") else None
+    if values is None:
+        return ""
+    if not values.size:
+        return "Its input was empty."
+    if not np.isfinite(values).all():
+        return "Its input was not finite either."
+    if is_division:
+        return f"The divisor came as near to zero as {abs(values).min():.3g}."
+    return f"Its input ran from {values.min():.3g} to {values.max():.3g}."
+
+
+def _advice(call: Call) -> str:
+    name = call.name.rstrip("_")
+    name = "given" if name == "setitem" else _ALIKE.get(name, name)
+    return _ADVICE.get(
+        name, "Print what goes into it there, and keep that within the range where it is defined."
+    )

@@ -1,0 +1,52 @@
+"""Gradients are computed again and again, and nothing is ever updated with them."""
+
+from tinytorch.diagnose.rule import Case, Rule, listed
+from tinytorch.observe.watch.records import FROM_GRAD, Backward, Call, Leaf
+
+_ENOUGH = 8  # passes. Fewer may be a look at the gradients
+
+
+class NoStep(Rule):
+    kind, lesson = "no-step", 21
+    sampled = ("sub", "add")
+    follows_from = ("stale-optimizer", "zeroed-before-step", "cut-graph")
+
+    def on_sampled_backward(self, backward: Backward) -> None:
+        leaves = [leaf for leaf in backward.leaves if leaf.optimizers]
+        if leaves and backward.fills_grad and not any(leaf.writes for leaf in backward.leaves):
+            self.suspect(backward.place, lambda: self._never_stepped(backward, leaves))
+
+    def _never_stepped(self, backward: Backward, leaves: list[Leaf]) -> Case | None:
+        optimizers = [optimizer for leaf in leaves for optimizer in leaf.optimizers]
+        if leaves[0].passes < _ENOUGH or any(each.steps for each in optimizers):
+            return None
+        if any(leaf.writes for leaf in backward.leaves):
+            return None
+        if any(isinstance(key, tuple) and verdict() for key, verdict in self._suspects.items()):
+            return None  # it was meant to be updated by hand, and that is reported
+        return Case(
+            backward.place,
+            [optimizers[-1].made_at],
+            "the optimizer never takes a step.",
+            f"Backward reached {listed(leaves)} {leaves[0].passes} times, and nothing updated them.",
+            "Call the optimizer's step() after backward. Without the brackets, it is not called.",
+        )
+
+    def on_call(self, call: Call) -> None:
+        """`p = p - rate * p.grad` in a loop over the parameters makes a new tensor, and drops it."""
+        if len(call.inputs) != 2 or not call.inputs[1].marks & FROM_GRAD:
+            return
+        *_, owner = call.inputs[0].aliases()
+        if owner.name == "leaf" and (leaf := owner.leaf) and leaf.passes >= 2 and not leaf.writes:
+            self.suspect((call.place, leaf), lambda: self._dropped(call, leaf))
+
+    def _dropped(self, call: Call, leaf: Leaf) -> Case | None:
+        if call.is_used or leaf.writes or leaf.passes < _ENOUGH or leaf.last_pass is None:
+            return None
+        return Case(
+            call.place,
+            [leaf.last_pass.place],
+            "the updated values go into a new tensor, which is never used.",
+            f"Backward reached {leaf} {leaf.passes} times, and it was never written to.",
+            "Update it in place, with `-=` inside `with torch.no_grad():`.",
+        )

@@ -1,0 +1,84 @@
+"""The learning rate falls to nearly nothing in the first half of the run, and stays there."""
+
+from dataclasses import dataclass, field
+
+from tinytorch.diagnose.rule import Case, Rule
+from tinytorch.observe.watch.places import Place
+from tinytorch.observe.watch.records import Optimizer, Update
+
+_NOTHING = 1.001e-3  # of the highest rate so far
+
+
+@dataclass
+class _History:
+    optimizer: Optimizer
+    place: Place
+    first_loss: float | None
+    last_loss: float | None = None
+    peak: float = 0.0
+    rate: float = 0.0
+    low_since: int | None = None
+    changed_at: Place | None = None
+    searches: int = 0
+    follows_loss: bool = False
+
+
+@dataclass(eq=False)
+class RateVanished(Rule):
+    kind, lesson = "rate-vanished", 18
+    _histories: dict[Optimizer, _History] = field(default_factory=dict)
+
+    def on_update(self, update: Update) -> None:
+        optimizer = update.optimizer
+        if optimizer is None or not update.leaves:
+            return
+        last_pass = update.leaves[0].last_pass
+        loss = last_pass.value if last_pass else None
+        if (history := self._histories.get(optimizer)) is None:
+            history = _History(optimizer, update.place, loss)
+            self._histories = {
+                **{key: h for key, h in self._histories.items() if key.optimizer()},
+                optimizer: history,
+            }
+        history.last_loss, rate = loss, optimizer.rate()
+        if rate == history.rate:
+            return
+        history.rate, history.peak = rate, max(history.peak, rate)
+        if rate > history.peak * _NOTHING:
+            history.low_since = None
+        elif history.low_since is None:
+            history.low_since = optimizer.steps
+            self.suspect(optimizer, lambda: self._verdict(history))
+        if rate <= history.peak / 9 and history.changed_at is None and history.searches < 3:
+            history.searches += 1
+            self._find_the_change(history)
+
+    def _find_the_change(self, history: _History) -> None:
+        def found(place: Place) -> None:
+            history.changed_at = place
+            history.follows_loss = history.optimizer.is_cut_on_plateaus()
+
+        self.session.watcher.lines.find(history.optimizer.rate, found)
+
+    def _verdict(self, history: _History) -> Case | None:
+        steps, since, first, last = (
+            history.optimizer.steps,
+            history.low_since,
+            history.first_loss,
+            history.last_loss,
+        )
+        if since is None or steps < 20 or since > steps / 2 or not history.peak:
+            return None
+        if first is not None and last is not None and 0 <= last < first / 500:
+            return None  # it had finished learning
+        if history.follows_loss and since > steps / 5:
+            return None  # the rate was cut because progress had ended
+        return Case(
+            history.changed_at or history.place,
+            [history.optimizer.made_at],
+            "the learning rate fell to nearly nothing early in the run.",
+            f"It went from {history.peak:.3g} to a thousandth of that or less by step {since + 1} of {steps},"
+            f" and ended at {history.rate:.3g}.",
+            "A schedule counts its own steps. If it is meant in epochs, step it once an epoch, outside the"
+            " loop over the batches. Otherwise make it decay more slowly.",
+        )

@@ -1,0 +1,122 @@
+"""What the two rules about noisy evaluation share: telling when a noisy forward pass was used for a score.
+
+Dropout may be left on to sample from a model, to average several passes, or to make labels for training.
+None of those compares the output of one pass with the right answers, and then does nothing but read that.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+from tinytorch.diagnose.rule import Case, Rule
+from tinytorch.observe.watch import names
+from tinytorch.observe.watch.places import Place
+from tinytorch.observe.watch.records import FROM_NOISE, Backward, Call, Layer, Model
+
+_COMPARISONS = names.LOSSES | {"eq", "ne", "sub", "isclose"}
+_PER_SAMPLE = names.RESHAPES | names.COPIES | names.CUTS | names.PARTS | names.TRANSPOSES | {
+    "argmax", "max", "topk", "softmax", "log_softmax", "sigmoid", "round", "exp", "gt", "ge", "lt", "le",
+    "sign", "cat", "mul", "add", "div",
+}  # fmt: skip
+_MANY_PASSES = 3
+
+
+def is_noisy(call: Call) -> bool | None:
+    """Whether this call drops values, or uses its batch's statistics. None if it has no such mode."""
+    if call.options is None:
+        return None
+    if call.name == "batch_norm":
+        return bool(call.option(5, "training", False)) if call.option(1, "running_mean") else None
+    if call.name == "scaled_dot_product_attention":
+        return bool(call.option(4, "dropout_p", 0)) or None
+    return bool(call.option(2, "training", True)) if call.option(1, "p", 0.5) else None
+
+
+@dataclass(eq=False)
+class NoisyScores(Rule):
+    every = names.MODAL
+    sampled = (*_COMPARISONS, "numpy", "tolist")
+    _trained: set[tuple[Place, bool]] = field(default_factory=set)
+    _sampled_from: set[Model] = field(default_factory=set)
+    _repeats: Counter[tuple[Model, Call | None]] = field(default_factory=Counter)
+
+    def concerns(self, noise: Call, model: Layer) -> bool:
+        raise NotImplementedError
+
+    def case(self, noise: Call, model: Layer, score: Call) -> Case:
+        raise NotImplementedError
+
+    def on_model(self, layer: Layer) -> None:
+        if layer.model.leaves and layer.input is not None:
+            key = layer.model, layer.input
+            if len(self._repeats) > 64:
+                self._repeats.clear()
+            self._repeats[key] += 1
+            if self._repeats[key] > _MANY_PASSES:
+                self._sampled_from.add(layer.model)
+
+    def after_backward(self, backward: Backward) -> None:
+        if self._repeats:
+            self._repeats.clear()
+
+    def on_sampled_backward(self, backward: Backward) -> None:
+        layers = {call.layer.outermost for call in backward.calls if call.layer}
+        self._trained |= {(layer.place, layer.is_recording) for layer in layers}
+
+    def on_call(self, call: Call) -> None:
+        if call.name in self.every:
+            if is_noisy(call):
+                call.marks |= FROM_NOISE
+            return
+        outputs = [input for input in call.inputs[:2] if input.marks & FROM_NOISE]
+        is_prediction = call.name in names.READS and any(
+            each.name in ("argmax", "max") and each.shape[:1] >= (8,) for each in call.ancestry(_is_carried)
+        )
+        if len(outputs) != 1 or not (is_prediction or (len(call.inputs) > 1 and call.name in _COMPARISONS)):
+            return
+        if call.name == "sub" and not (call.inputs[0].shape and call.inputs[0].shape == call.inputs[1].shape):
+            return
+        ends = [
+            each
+            for each in outputs[0].ancestry(_is_carried)
+            if each.layer and each.marks & FROM_NOISE and not _is_carried(each)
+        ]
+        if ends and (model := ends[0].layer.outermost) and not _is_repeated(model.input):  # type: ignore[union-attr]
+            inside = ends[0].ancestry(lambda each: each.layer is not None and each.layer.outermost is model)
+            noise = next(
+                (
+                    each
+                    for each in inside
+                    if each.name in self.every
+                    and is_noisy(each)
+                    and each.layer
+                    and self.concerns(each, model)
+                ),
+                None,
+            )
+            if noise is not None and any(leaf.writes or leaf.is_loaded for leaf in model.model.leaves):
+                key = model.place, model.is_recording
+                if key not in self._trained:
+                    self.suspect(
+                        (key, model.model),
+                        partial(self._verdict, key, model.model, self.case(noise, model, call)),
+                    )
+
+    def _verdict(self, key: tuple[Place, bool], model: Model, case: Case) -> Case | None:
+        return None if key in self._trained or model in self._sampled_from else case
+
+
+def _is_carried(call: Call) -> bool:
+    """True for a step after the model that keeps the samples apart, and joins no two noisy passes."""
+    if call.name in names.READS:
+        return True
+    is_one_pass = call.name == "cat" or sum(bool(input.marks & FROM_NOISE) for input in call.inputs) <= 1
+    return call.layer is None and call.name in _PER_SAMPLE and is_one_pass
+
+
+def _is_repeated(input: Call | None) -> bool:
+    """Many passes may also be made at once, on a batch that repeats its samples."""
+    steps = input.ancestry(lambda call: call.name in names.RESHAPES | names.COPIES) if input else []
+    return any(step.name in ("repeat", "expand", "repeat_interleave", "tile") for step in steps)

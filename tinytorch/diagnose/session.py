@@ -1,0 +1,144 @@
+"""One watch over a program: it hands the records to the rules, and collects what they find."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Self
+
+from tinytorch.core.arrays import QUIET
+from tinytorch.diagnose.finding import Finding, Quote
+from tinytorch.diagnose.rule import Case, Rule
+from tinytorch.diagnose.rules import RULES
+from tinytorch.observe.watch.engines import Engines
+from tinytorch.observe.watch.records import Backward, Call, Layer, Optimizer, Update
+from tinytorch.observe.watch.watcher import Watcher
+
+KINDS = [rule.kind for rule in RULES]
+_watching: list[Session] = []
+
+
+def kinds_named(words: Iterable[str] | str) -> set[str]:
+    text = words if isinstance(words, str) else " ".join(words)
+    kinds = set(text.lower().replace(",", " ").replace(";", " ").replace("_", "-").split())
+    if unknown := sorted(kinds - set(KINDS)):
+        raise ValueError(f"There is no kind of finding called {unknown[0]!r}. They are: {', '.join(KINDS)}.")
+    return kinds
+
+
+class Session:
+    """Watches from `with` to the end of the block. Each finding is printed once, and kept in `findings`."""
+
+    def __init__(self, ignore: Iterable[str] | str = ()) -> None:
+        self.findings: list[Finding] = []
+        self.sampled: dict[str, list[Callable[[Call], None]]] = {}
+        self.every: dict[str, list[Callable[[Call], None]]] = {}
+        self.watcher = Watcher(self)
+        self._ignored, self._process = kinds_named(ignore), os.getpid()
+        self._engines = Engines(self.watcher)
+        self._causes: set[tuple[str, Hashable]] = set()
+        self._faults: set[str] = set()
+        self._rules = [rule(self) for rule in RULES]
+        for rule in self._rules:
+            for table, operations in ((self.sampled, rule.sampled), (self.every, rule.every)):
+                for name in operations:
+                    table.setdefault(name, []).append(self._guarded(rule, rule.on_call))
+        self._before, self._after = self._handlers("before_backward"), self._handlers("after_backward")
+        self._sampled_passes, self._updates = (
+            self._handlers("on_sampled_backward"),
+            self._handlers("on_update"),
+        )
+        self._models, self._optimizers = self._handlers("on_model"), self._handlers("on_optimizer")
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        self.stop()
+        print(self.summary(), file=sys.stderr)
+
+    def start(self) -> None:
+        if _watching:  # only the innermost watch is told anything, so that nothing is said twice
+            _watching[-1]._engines.stop()
+        _watching.append(self)
+        self._engines.start()
+
+    def stop(self) -> None:
+        """Stop watching, and settle what had to wait. `start` may be called again."""
+        if self not in _watching:
+            return
+        _watching[-1]._engines.stop()
+        _watching.remove(self)
+        for rule in self._rules:
+            self._guarded(rule, type(rule).review)(rule)
+        if _watching:
+            _watching[-1]._engines.start()
+
+    def summary(self) -> str:
+        count, steps, passes = len(self.findings), self.watcher.steps, self.watcher.passes
+        found = f"{count or 'no'} finding{'s' * (count != 1)}"
+        watched = f"{steps:,} training step{'s' * (steps != 1)}"
+        if passes != steps:
+            watched += f" and {passes:,} backward pass{'es' * (passes != 1)}"
+        return " ".join([f"diagnose: {found} in {watched}.", *self.caveats()])
+
+    def caveats(self) -> list[str]:
+        unseen = [f"It could not see into {what}." for what in sorted(self.watcher.unseen)]
+        return unseen + [f"{fault}, so something may have been missed." for fault in sorted(self._faults)]
+
+    def report(self, rule: Rule, case: Case) -> None:
+        cause = rule.kind, case.place if case.cause is None else case.cause
+        if cause in self._causes or (rule.kind, case.place) in self._causes or os.getpid() != self._process:
+            return
+        is_explained = any(kind in rule.follows_from for kind, _ in self._causes)
+        self._causes |= {cause, (rule.kind, case.place)}
+        places = {place for place in (case.place, *case.others) if place is not None}
+        quotes = sorted(map(Quote.of, places), key=lambda quote: (quote.file, quote.cell or 0, quote.line))
+        if is_explained or rule.kind in self._ignored or any(quote.silences(rule.kind) for quote in quotes):
+            return
+        at = Quote.of(case.place)
+        texts = case.message, case.evidence, case.fix
+        self.findings.append(
+            Finding(rule.kind, at.file, at.cell, at.line, *texts, rule.lesson, tuple(quotes))
+        )
+        print(self.findings[-1], file=sys.stderr, flush=True)
+
+    # What the watcher calls
+
+    def before_backward(self, backward: Backward) -> None:
+        for handle in (*self._sampled_passes, *self._before) if backward.calls else self._before:
+            handle(backward)
+
+    def after_backward(self, backward: Backward) -> None:
+        for handle in self._after:
+            handle(backward)
+
+    def on_update(self, update: Update) -> None:
+        for handle in self._updates:
+            handle(update)
+
+    def on_model(self, layer: Layer) -> None:
+        for handle in self._models:
+            handle(layer)
+
+    def on_optimizer(self, optimizer: Optimizer) -> None:
+        for handle in self._optimizers:
+            handle(optimizer)
+
+    def on_fault(self, error: Exception) -> None:
+        self._faults.add(f"A call could not be followed ({type(error).__name__})")
+
+    def _handlers(self, event: str) -> list[Callable[[Any], None]]:
+        rules = [rule for rule in self._rules if getattr(type(rule), event) is not getattr(Rule, event)]
+        return [self._guarded(rule, getattr(rule, event)) for rule in rules]
+
+    def _guarded(self, rule: Rule, handle: Callable[[Any], None]) -> Callable[[Any], None]:
+        def guarded(record: Any) -> None:
+            try:
+                QUIET.copy().run(handle, record)  # NumPy must not warn of what a rule does
+            except Exception as error:
+                self._faults.add(f"The rule {rule.kind} failed ({type(error).__name__})")
+
+        return guarded

@@ -1,0 +1,397 @@
+"""From the calls that an engine reports, records of what the program did.
+
+Every call passes through `note`, so that is kept lean. Whatever looks at values happens only for *sampled*
+calls: the first few on each line, and then ever fewer. A new model or optimizer, or a new use of a
+model, starts that count again.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+import weakref
+from collections import deque
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from tinytorch.observe.watch import models, names, writes
+from tinytorch.observe.watch.places import LineFinder, Place, Places
+from tinytorch.observe.watch.records import (
+    FROM_MODEL,
+    NOT_FINITE,
+    Backward,
+    Call,
+    Engine,
+    Layer,
+    Leaf,
+    Listener,
+    Model,
+    Optimizer,
+    Update,
+)
+
+_ALWAYS_SAMPLED = 6
+_PASSES_REMEMBERED = 4  # a GAN uses its fakes two passes after it made them
+_MOST_CALLS_A_PASS = 20_000
+_SPECIAL = names.ALIASES | names.READS | {"get_grad", "set_grad", "set_data", "requires_grad_"}
+_new_call, _ref = object.__new__, weakref.ref
+
+
+class Watcher:
+    def __init__(self, listener: Listener) -> None:
+        self.listener = listener
+        self.places = Places()
+        self.lines = LineFinder(self.places)
+        self.time = self.passes = self.steps = 0
+        self.layer: Layer | None = None
+        self.unseen: set[str] = set()  # what went on that we could not follow
+        self.born: dict[int, Place] = {}  # by memory: tensors made in an `__init__`, as parameters are
+        self._calls: dict[int, Call] = {}  # by the id of a tensor, which may since have died
+        self._room = 128  # in `_calls`, before the dead are cleared out
+        self._recent: list[Call] = []
+        self._past: deque[list[Call]] = deque()
+        self._is_setting_up = True
+        self._models: dict[int, Model] = {}
+        self._optimizers: dict[int, Optimizer] = {}
+        self._members: dict[int, tuple[weakref.ref[Any], Place]] = {}
+        self._last_stepped_pass = 0
+
+    # Operations
+
+    def call(
+        self, engine: Engine, name: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+    ) -> Any:
+        """Make a call for the user, and take notes. Nothing that goes wrong in the notes reaches them."""
+        try:
+            layer = self.layer
+            if layer is not None and layer.is_built_in:
+                place, through = layer.place, ""
+            else:
+                found, through = self.places.behind(sys._getframe(2))
+                place = found  # type: ignore[assignment]
+            inputs = (
+                self._inputs(engine, place, (*args, *kwargs.values()) if kwargs else args) if place else []
+            )
+            if place is None:
+                name = ""
+            elif name == "backward" or name == "grad":
+                backward = self._start_backward(engine, place, name, args, kwargs)
+            else:
+                if name == "pow" and type(args[-1]) is int and args[-1] > 0:
+                    name = "power"  # a whole one, which is safe everywhere
+                count = place.seen[name] = place.seen.get(name, 0) + 1
+                is_sampled = count <= _ALWAYS_SAMPLED or not count & (count - 1) or name in names.MODAL
+                is_shared_write = is_sampled and name[-1] == "_" and inputs and inputs[0].base is not None
+                before = inputs[0].values() if is_shared_write else None
+        except Exception as error:
+            name = ""
+            self.listener.on_fault(error)
+        result = function(*args, **kwargs)
+        try:
+            if name == "backward" or name == "grad":
+                self._end_backward(backward)
+            elif name:
+                options = _options(args, kwargs) if is_sampled else None
+                self.note(engine, name, place, through, inputs, options, result, before)
+        except Exception as error:
+            self.listener.on_fault(error)
+        return result
+
+    def _inputs(self, engine: Engine, place: Place, arguments: Any) -> list[Call]:
+        inputs = []
+        for argument in arguments:
+            if isinstance(argument, engine.tensor):
+                call = self._calls.get(id(argument))
+                if call is None or call.tensor() is not argument:
+                    call = self.call_of(engine, place, argument)
+                inputs.append(call)
+            elif type(argument) in (tuple, list) and argument and type(argument[0]) not in (float, list):
+                inputs += self._inputs(engine, place, argument)
+        return inputs
+
+    def note(
+        self,
+        engine: Engine,
+        name: str,
+        place: Place,
+        through: str,
+        inputs: list[Call],
+        options: dict[int | str, Any] | None,
+        result: Any,
+        before: Any = None,
+    ) -> None:
+        is_write = name[-1] == "_"
+        is_tensor = isinstance(result, engine.tensor)
+        if is_tensor:
+            tensor = result
+            if name in names.COPIES and inputs and inputs[0].tensor() is tensor:
+                return
+        elif inputs and (is_write or name in _SPECIAL) and not isinstance(result, tuple):
+            tensor = inputs[0].tensor()
+        else:
+            for part in result if isinstance(result, tuple | list) else ():
+                if isinstance(part, engine.tensor | tuple):
+                    self.note(engine, name, place, through, inputs, options, part)
+            return
+        marks = 0
+        for input in inputs:
+            marks |= input.marks
+            input.is_used = True
+        call = self._new(engine, name, place, tensor)
+        call.through, call.inputs, call.options, call.marks = through, inputs, options, marks
+        self._recent.append(call)
+        if len(self._recent) > _MOST_CALLS_A_PASS:
+            self._forget()
+        is_result = is_tensor
+        if is_write or name in _SPECIAL:
+            call.before = before
+            is_result = writes.follow(self, call, is_tensor, result)
+        elif inputs and inputs[0].leaf is not None and inputs[0].tensor() is tensor:
+            is_result = False  # an idle dropout, say, handed the leaf itself back
+        if is_result:
+            self._calls[id(tensor)] = call
+            if (marks & NOT_FINITE or name in names.RISKY) and not engine.is_finite(tensor):
+                call.marks |= NOT_FINITE
+                self.tell("not_finite", call)
+            elif marks & NOT_FINITE:
+                call.marks &= ~NOT_FINITE
+            if call.requires_grad and (not marks & FROM_MODEL or name in names.COPIERS) and tensor.is_leaf:
+                self.make_leaf(call)
+            if place.is_in_constructor and len(self.born) < 4096:
+                self.born[engine.memory_of(tensor)] = place
+        if name in self.listener.every or options is not None:
+            self.tell(name, call)
+        call.before = None
+
+    def tell(self, name: str, call: Call) -> None:
+        for handle in self.listener.every.get(name, ()):
+            handle(call)
+        if call.options is not None:
+            for handle in self.listener.sampled.get(name, ()):
+                handle(call)
+
+    def _new(self, engine: Engine, name: str, place: Place, tensor: Any) -> Call:
+        call = _new_call(Call)
+        call.time = self.time = self.time + 1
+        call.name, call.place, call.layer, call.engine = name, place, self.layer, engine
+        call.tensor, call.shape, call.requires_grad = _ref(tensor), tensor.shape, tensor.requires_grad
+        call.leaf = call.base = call.before = None
+        call.is_used = call.is_read = call.is_spent = False
+        return call
+
+    def call_of(self, engine: Engine, place: Place, tensor: Any) -> Call:
+        """The record of a tensor. One that we meet for the first time gets one now."""
+        call = self._calls.get(id(tensor))
+        if call is None or call.tensor() is not tensor:
+            call = self._calls[id(tensor)] = self._new(engine, "given", place, tensor)
+            call.through, call.inputs, call.options, call.marks = "", [], None, 0
+            if isinstance(tensor, engine.parameter) or (tensor.requires_grad and tensor.is_leaf):
+                self.make_leaf(call)
+            elif not engine.is_finite(tensor):
+                call.marks = NOT_FINITE
+        return call
+
+    def make_leaf(self, made: Call) -> Leaf:
+        """From now on this tensor keeps one record, whatever is written to it."""
+        engine, tensor = made.engine, made.tensor()
+        is_parameter = isinstance(tensor, engine.parameter)
+        place = self.born.pop(engine.memory_of(tensor), made.place) if is_parameter else made.place
+        call = self._calls[id(tensor)] = (
+            self._new(engine, "leaf", place, tensor) if made.name != "given" else made
+        )
+        call.name, call.through, call.options, call.marks = "leaf", "", None, FROM_MODEL
+        call.inputs, call.requires_grad = [] if call is made else [made], True
+        self._recent.append(call)
+        leaf = call.leaf = Leaf(call, place, is_parameter)
+        return leaf
+
+    def leaf_of(self, engine: Engine, place: Place, tensor: Any) -> Leaf:
+        call = self.call_of(engine, place, tensor)
+        return call.leaf if call.leaf is not None and call.name == "leaf" else self.make_leaf(call)
+
+    def _forget(self) -> None:
+        """Cut the links between calls that are long past. What came before the first pass is kept."""
+        if not self._is_setting_up:
+            self._past.append(self._recent)
+        self._recent, self._is_setting_up = [], False
+        if len(self._past) > _PASSES_REMEMBERED:
+            for call in self._past.popleft():
+                call.inputs = []
+        if len(self._calls) > self._room:
+            self._calls = {key: call for key, call in self._calls.items() if call.tensor() is not None}
+            self._room = 2 * len(self._calls) + 128
+
+    # Backward
+
+    def _start_backward(
+        self, engine: Engine, place: Place, name: str, args: Any, kwargs: dict[str, Any]
+    ) -> Backward | None:
+        given = args[0] if args else kwargs.get("tensors", kwargs.get("outputs"))
+        roots = [given] if isinstance(given, engine.tensor) else given
+        if not isinstance(roots, list | tuple) or not all(getattr(r, "requires_grad", False) for r in roots):
+            return None  # the engine will say what is wrong
+        tensors = engine.leaves_behind(roots)  # type: ignore[arg-type]
+        if (only := kwargs.get("inputs")) is not None and name == "backward":
+            wanted = {id(each) for each in (only if isinstance(only, list | tuple) else [only])}
+            tensors = [tensor for tensor in tensors if id(tensor) in wanted]
+        leaves = [self.leaf_of(engine, place, tensor) for tensor in tensors]
+        root = self.call_of(engine, place, roots[0])
+        count = place.seen[name] = place.seen.get(name, 0) + 1
+        calls = []
+        if count <= _ALWAYS_SAMPLED or not count & (count - 1):
+            calls = [call for each in roots for call in self.call_of(engine, place, each).ancestry()]
+        self.time += 1
+        value = roots[0].item() if math.prod(root.shape) == 1 else None
+        backward = Backward(place, self.time, self.passes, root, value, leaves, name == "backward", calls)
+        keeps_graph = (
+            kwargs.get("retain_graph") or kwargs.get("create_graph") or True in map(_is_true, args[2:4])
+        )
+        root.is_spent = backward.fills_grad and not keeps_graph
+        self.listener.before_backward(backward)
+        return backward
+
+    def _end_backward(self, backward: Backward | None) -> None:
+        if backward is None:
+            return
+        self.passes += 1
+        for leaf in backward.leaves:
+            leaf.passes += 1
+            if backward.fills_grad:
+                leaf.last_pass, leaf.cleared_at = backward, None
+        self.listener.after_backward(backward)
+        backward.calls = []
+        self._forget()
+
+    # Modules and optimizers
+
+    def enter(self, engine: Engine, module: Any, args: Any, frame: FrameType) -> bool:
+        """A module is about to run. False if it is our own pictures or checks that call it."""
+        parent = self.layer
+        place = parent.place if parent is not None and parent.is_built_in else self.places.behind(frame)[0]
+        if place is None:
+            return False
+        kind = type(module)
+        code = getattr(kind.forward, "__code__", None)
+        is_built_in = code is not None and not self.places.is_users_file(code.co_filename)
+        member, made_at = self._members.get(id(module), (None, None))
+        made_at = made_at if member and member() is module else None
+        if parent is None:
+            model = self._models.get(id(module))
+            if model is None or model.module() is not module:
+                self._models = {key: each for key, each in self._models.items() if each.module() is not None}
+                model = self._models[id(module)] = Model(_ref(module), kind.__name__)
+            input = (
+                self.call_of(engine, place, args[0]) if args and isinstance(args[0], engine.tensor) else None
+            )
+            self.layer = Layer(
+                kind.__name__,
+                place,
+                None,
+                model,
+                module.training,
+                is_built_in,
+                True,
+                engine.is_recording(),
+                input,
+                made_at,
+            )
+            if (use := (place, module.training, self.layer.is_recording)) not in model.uses:
+                model.uses.add(use)
+                if model.calls or any(True for _ in module.parameters()):  # not for a loss that is made anew
+                    self.places.count_afresh()
+            self.listener.on_model(self.layer)
+        else:
+            # Only a Dropout that is still training under a model that is not has to be told apart.
+            is_member = parent.is_training or not module.training or models.holds(parent.model, module)
+            self.layer = Layer(
+                kind.__name__, place, parent, parent.model, module.training, is_built_in, is_member,
+                parent.is_recording, None, made_at,
+            )  # fmt: skip
+        return True
+
+    def leave(self, engine: Engine) -> None:
+        layer = self.layer
+        self.layer = layer and layer.parent
+        if layer is not None and layer.parent is None:
+            calls = layer.model.calls = layer.model.calls + 1
+            if not calls & (calls - 1) or layer.place.seen.setdefault(layer.kind, calls) == calls:
+                models.describe(self, engine, layer)
+
+    def note_whole_layer(self, engine: Engine, module: Any, args: Any, result: Any) -> None:
+        """An RNN or attention is one call on both engines, whatever it is made of."""
+        if (layer := self.layer) is not None:
+            inputs = self._inputs(engine, layer.place, (*args, *module.parameters()))
+            options = models.sequence_options(module)
+            self.note(engine, "sequence_layer", layer.place, "", inputs, options, result)
+
+    def new_parameter(self, engine: Engine, tensor: Any, frame: FrameType) -> None:
+        place, _ = self.places.behind(frame)
+        if place is not None and tensor is not None:
+            leaf = self.leaf_of(engine, place, tensor)
+            if not leaf.is_registered and not leaf.passes:
+                leaf.is_registered, leaf.made_in_forward, leaf.made_at = True, self.layer is not None, place
+                if not leaf.made_in_forward:
+                    self.places.count_afresh()
+
+    def new_member(self, engine: Engine, module: Any, frame: FrameType) -> None:
+        if module is not None and (place := self.places.behind(frame)[0]):
+            if len(self._members) % 1024 == 1023:
+                self._members = {key: each for key, each in self._members.items() if each[0]() is not None}
+            self._members[id(module)] = _ref(module), place
+
+    def optimizer_of(self, engine: Engine, optimizer: Any, frame: FrameType) -> Optimizer | None:
+        record = self._optimizers.get(id(optimizer))
+        if record is None or record.optimizer() is not optimizer:
+            if (place := self.places.behind(frame)[0]) is None:
+                return None
+            self._optimizers = {key: each for key, each in self._optimizers.items() if each.optimizer()}
+            record = self._optimizers[id(optimizer)] = Optimizer(_ref(optimizer), place, self.time)
+            self.places.count_afresh()
+            self.listener.on_optimizer(record)
+        return record
+
+    def give_to(self, engine: Engine, record: Optimizer, tensors: list[Any]) -> None:
+        for tensor in tensors:
+            leaf = self.leaf_of(engine, record.made_at, tensor)
+            if record not in leaf.optimizers:
+                leaf.optimizers = [*leaf.optimizers[-7:], record]
+                record.leaves.append(leaf)
+
+    def stepped(self, engine: Engine, optimizer: Any, frame: FrameType) -> None:
+        record, (place, _) = self.optimizer_of(engine, optimizer, frame), self.places.behind(frame)
+        if record is None or place is None:
+            return
+        if not record.steps:
+            self.give_to(
+                engine, record, [each for group in optimizer.param_groups for each in group["params"]]
+            )
+        leaves = [leaf for leaf in record.leaves if getattr(leaf.call.tensor(), "grad", None) is not None]
+        self.update(Update(place, leaves, record, None))
+        record.steps, record.stepped_at = record.steps + 1, self.time
+
+    def update(self, update: Update) -> None:
+        self.time += 1
+        if self._last_stepped_pass != self.passes:
+            self.steps, self._last_stepped_pass = self.steps + 1, self.passes
+        self.listener.on_update(update)
+        for leaf in update.leaves:
+            leaf.updates, leaf.writes, leaf.updated_at = leaf.updates + 1, leaf.writes + 1, self.time
+            leaf.updated_by = update.place
+
+
+def _is_true(flag: object) -> bool:
+    return flag is True
+
+
+def _options(args: Any, kwargs: dict[str, Any]) -> dict[int | str, Any]:
+    return {**dict(enumerate(map(_plain, args))), **{key: _plain(value) for key, value in kwargs.items()}}
+
+
+def _plain(value: Any) -> Any:
+    """An argument, with whatever might be large, or keep a tensor alive, replaced by "other"."""
+    if isinstance(value, tuple) and len(value) < 9:
+        return tuple(map(_plain, value))
+    if isinstance(value, slice):
+        return slice(_plain(value.start), _plain(value.stop), _plain(value.step))
+    return value if value is None or value is ... or isinstance(value, int | float | str | range) else "other"
