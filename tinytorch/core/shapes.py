@@ -142,6 +142,8 @@ def broadcast_shapes(*shapes: Dims) -> Size:
 
 
 def broadcasts_to(shape: Shape, target: Shape) -> bool:
+    if shape == tuple(target)[-len(shape) :]:  # as for a bias, at every step of training
+        return True
     pairs = zip(reversed(shape), reversed(target), strict=False)
     return len(shape) <= len(target) and all(size in (1, wanted) for size, wanted in pairs)
 

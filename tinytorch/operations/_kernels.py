@@ -33,7 +33,9 @@ def square_slope(grad: Array, input: Array) -> Any:
 
 
 def tanh_slope(grad: Array, result: Array) -> Any:
-    return grad * (1 - result * result)
+    slope = 1 - result * result
+    slope *= grad
+    return slope
 
 
 def sigmoid_slope(grad: Array, result: Array) -> Any:
@@ -50,7 +52,7 @@ def log_softmax_slope(grad: Array, result: Array, dims: tuple[int, ...]) -> Any:
 
 def product(a: Array, b: Array) -> Any:
     """a @ b, in whatever way the fast library under NumPy can take them."""
-    if a.dtype.char == "e":
+    if a.itemsize == 2 and a.dtype.kind == "f":
         return product(a.astype(np.float32), b.astype(np.float32)).astype(a.dtype)
     if a.ndim == b.ndim == 2 and a.size > 1 and b.size > 1:
         return a.dot(b)  # it starts sooner, but takes a 1×1 matrix for a scale, and a scale of 0 hides a NaN
