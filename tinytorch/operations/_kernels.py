@@ -47,7 +47,9 @@ def softmax_slope(grad: Array, result: Array, dims: tuple[int, ...]) -> Any:
 
 
 def log_softmax_slope(grad: Array, result: Array, dims: tuple[int, ...]) -> Any:
-    return grad - np.exp(result) * sums(grad, dims)
+    shares = np.exp(result)
+    shares *= sums(grad, dims)
+    return grad - shares
 
 
 def product(a: Array, b: Array) -> Any:

@@ -41,9 +41,9 @@ def view(input: Tensor, *shape: Any, size: Dims | None = None, dtype: dtype | No
     """
     if dtype or (len(shape) == 1 and isinstance(shape[0], dtypes.dtype)):
         return _reinterpreted(input, dtype or shape[0])
-    new_shape, place = _fitted(input, read_ints("view", shape, size))
-    if place is None:
-        old = geometry(input)
+    old = geometry(input)
+    new_shape, strides = _fitted(old, read_ints("view", shape, size))
+    if strides is None:
         raise RuntimeError(
             "view size is not compatible with input tensor's size and stride. "
             f"With shape {list(old.shape)} and "
@@ -51,16 +51,17 @@ def view(input: Tensor, *shape: Any, size: Dims | None = None, dtype: dtype | No
             f"as {list(new_shape)} would "
             "need. Use .reshape(...), which copies when it has to."
         )
-    return _reshaped("ViewBackward0", input, place)
+    return _reshaped("ViewBackward0", input, Geometry(new_shape, strides, old.offset))
 
 
 @op
 def reshape(input: Tensor, *sizes: Any, shape: Dims | None = None) -> Tensor:
     """A view if one is possible, and otherwise a copy."""
-    new_shape, place = _fitted(input, read_ints("reshape", sizes, shape))
-    if place is not None:
+    old = geometry(input)
+    new_shape, strides = _fitted(old, read_ints("reshape", sizes, shape))
+    if strides is not None:
         name = "ViewBackward0" if input._array.flags.c_contiguous else "ReshapeAliasBackward0"
-        return _reshaped(name, input, place)
+        return _reshaped(name, input, Geometry(new_shape, strides, old.offset))
     result = _reshaped(
         "UnsafeViewBackward0", input.contiguous(), Geometry(new_shape, contiguous_strides(new_shape))
     )
@@ -346,19 +347,10 @@ def as_strided(
     return result
 
 
-def _fitted(input: Tensor, shape: Shape) -> tuple[Shape, Geometry | None]:
-    """The shape with its -1 worked out, and how a view of that shape would lie, if there can be one."""
-    array = input._array
-    if not array.size:  # NumPy's strides are then not ours
-        return _fitted_to(*geometry(input), 1, shape)
-    return _fitted_to(array.shape, array.strides, input._offset, array.itemsize, shape)
-
-
 @functools.lru_cache(maxsize=256)  # a training loop asks the same few questions at every step
-def _fitted_to(old: Shape, steps: Shape, offset: int, unit: int, new: Shape) -> tuple[Shape, Geometry | None]:
-    new = infer_shape(new, math.prod(old))
-    strides = view_strides(Geometry(old, tuple([step // unit for step in steps])), new)
-    return new, None if strides is None else Geometry(new, strides, offset)
+def _fitted(old: Geometry, shape: Shape) -> tuple[Shape, Shape | None]:
+    shape = infer_shape(shape, math.prod(old.shape))
+    return shape, view_strides(old, shape)
 
 
 def _picked(values: Shape, dims: Sequence[int]) -> Shape:

@@ -177,6 +177,8 @@ def _pick(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: in
     total = 1 if reduction != "mean" else len(rows) if weight is None else -factors.sum(dtype=np.float64)
 
     def kernel(x: Array) -> tuple[Array, Array]:
+        if weight is None and reduction != "none" and 0 < len(rows) <= 256:  # Python adds a few sooner
+            return np.array(0 - sum(x[rows, classes].tolist()) / total, kind), np.array(-1 / total, kind)
         picked, slopes = x[rows, classes] * factors, np.asarray(factors / np.float64(total), kind)
         if reduction != "none":
             return np.asarray(np.add.reduce(picked, 0, np.float64) / total, kind), slopes
