@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import tinytorch
-from benchmarks import workloads
+from benchmarks import models, workloads
 from benchmarks.workloads import Step
 from tinytorch.diagnose import watch
 
@@ -21,6 +21,9 @@ WORKLOADS: list[tuple[str, float, int, Callable[[Any], Step]]] = [
     ("scalar descent", 4, 1000, workloads.scalar_descent),
     ("Linear(1, 1), MSE, SGD", 4, 500, workloads.line),
     ("MLP 64-64-10, batch 32", 4, 200, lambda torch: workloads.mlp(torch, 64, 64, 32)),
+    ("LSTM", 2, 20, lambda torch: models.recurrent(torch, "LSTM")),
+    ("GPT", 2, 20, models.gpt),
+    ("ResNet block", 2, 20, models.resnet_block),
 ]
 
 

@@ -74,6 +74,6 @@ def errors_in_a_kernel():
 
 @pytest.mark.parametrize("case", CASES)
 def test_in_a_notebook(case, errors_in_a_kernel):
-    assert_says(errors_in_a_kernel[case], case, "")
+    assert_says(errors_in_a_kernel[case], case, f"cell {list(CASES).index(case) + 1}, ")
     assert ".py" not in errors_in_a_kernel[case]
     assert "In[" not in errors_in_a_kernel[case]

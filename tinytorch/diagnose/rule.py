@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from tinytorch.observe.watch import names
 from tinytorch.observe.watch.places import Place
-from tinytorch.observe.watch.records import Backward, Call, Layer, Leaf, Optimizer, Update
+from tinytorch.observe.watch.records import Backward, Call, Layer, Leaf, Update
 
 if TYPE_CHECKING:
     from tinytorch.diagnose.session import Session
@@ -52,8 +52,6 @@ class Rule:
         """Called before the leaves' counts move."""
 
     def on_model(self, layer: Layer) -> None: ...
-
-    def on_optimizer(self, optimizer: Optimizer) -> None: ...
 
     def report(self, case: Case) -> None:
         self.session.report(self, case)

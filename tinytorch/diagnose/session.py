@@ -12,7 +12,7 @@ from tinytorch.diagnose.finding import Finding, Quote
 from tinytorch.diagnose.rule import Case, Rule
 from tinytorch.diagnose.rules import RULES
 from tinytorch.observe.watch.engines import Engines
-from tinytorch.observe.watch.records import Backward, Call, Layer, Optimizer, Update
+from tinytorch.observe.watch.records import Call
 from tinytorch.observe.watch.watcher import Watcher
 
 KINDS = [rule.kind for rule in RULES]
@@ -43,13 +43,11 @@ class Session:
         for rule in self._rules:
             for table, operations in ((self.sampled, rule.sampled), (self.every, rule.every)):
                 for name in operations:
-                    table.setdefault(name, []).append(self._guarded(rule, rule.on_call))
-        self._before, self._after = self._handlers("before_backward"), self._handlers("after_backward")
-        self._sampled_passes, self._updates = (
-            self._handlers("on_sampled_backward"),
-            self._handlers("on_update"),
-        )
-        self._models, self._optimizers = self._handlers("on_model"), self._handlers("on_optimizer")
+                    table.setdefault(name, []).append(self._guarded([rule.on_call]))
+        self.before_backward = self._tell_all("before_backward")
+        self.on_sampled_backward = self._tell_all("on_sampled_backward")
+        self.after_backward, self.on_update = self._tell_all("after_backward"), self._tell_all("on_update")
+        self.on_model = self._tell_all("on_model")
 
     def __enter__(self) -> Self:
         self.start()
@@ -72,7 +70,7 @@ class Session:
         _watching[-1]._engines.stop()
         _watching.remove(self)
         for rule in self._rules:
-            self._guarded(rule, type(rule).review)(rule)
+            self._guarded([type(rule).review])(rule)
         if _watching:
             _watching[-1]._engines.start()
 
@@ -105,40 +103,22 @@ class Session:
         )
         print(self.findings[-1], file=sys.stderr, flush=True)
 
-    # What the watcher calls
-
-    def before_backward(self, backward: Backward) -> None:
-        for handle in (*self._sampled_passes, *self._before) if backward.calls else self._before:
-            handle(backward)
-
-    def after_backward(self, backward: Backward) -> None:
-        for handle in self._after:
-            handle(backward)
-
-    def on_update(self, update: Update) -> None:
-        for handle in self._updates:
-            handle(update)
-
-    def on_model(self, layer: Layer) -> None:
-        for handle in self._models:
-            handle(layer)
-
-    def on_optimizer(self, optimizer: Optimizer) -> None:
-        for handle in self._optimizers:
-            handle(optimizer)
-
     def on_fault(self, error: Exception) -> None:
         self._faults.add(f"A call could not be followed ({type(error).__name__})")
 
-    def _handlers(self, event: str) -> list[Callable[[Any], None]]:
+    def _tell_all(self, event: str) -> Callable[[Any], None]:
         rules = [rule for rule in self._rules if getattr(type(rule), event) is not getattr(Rule, event)]
-        return [self._guarded(rule, getattr(rule, event)) for rule in rules]
+        return self._guarded([getattr(rule, event) for rule in rules])
 
-    def _guarded(self, rule: Rule, handle: Callable[[Any], None]) -> Callable[[Any], None]:
-        def guarded(record: Any) -> None:
-            try:
-                QUIET.copy().run(handle, record)  # NumPy must not warn of what a rule does
-            except Exception as error:
-                self._faults.add(f"The rule {rule.kind} failed ({type(error).__name__})")
+    def _guarded(self, handlers: list[Any]) -> Callable[[Any], None]:
+        """A rule's faults and NumPy's warnings reach neither the program nor the other rules."""
 
-        return guarded
+        def tell(record: Any) -> None:
+            for handle in handlers:
+                try:
+                    handle(record)
+                except Exception as error:
+                    rule = getattr(handle, "__self__", record)
+                    self._faults.add(f"The rule {rule.kind} failed ({type(error).__name__})")
+
+        return lambda record: QUIET.copy().run(tell, record)

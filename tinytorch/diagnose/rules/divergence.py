@@ -1,6 +1,7 @@
 """The loss grows by orders of magnitude, because each step overshoots."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -17,7 +18,7 @@ class Descent:
     update: Update
     first_rate: float
     first: list[float] = field(default_factory=list)
-    last: list[float] = field(default_factory=list)
+    last: deque[float] = field(default_factory=lambda: deque(maxlen=4))
     rate: float = 0.0
     steps: int = 0
 
@@ -29,7 +30,7 @@ class Descent:
             or (self.first[1] > _GROWTH * self.first[0] > 0 and self.last[-1] > 1e4 * self.first[0])
             else max(self.first)
         )
-        return start > 0 and min(self.last[-steps:]) > _GROWTH * start
+        return start > 0 and min(list(self.last)[-steps:]) > _GROWTH * start
 
 
 @dataclass(eq=False)
@@ -54,7 +55,7 @@ class Divergence(Rule):
             return
         if len(descent.first) < 2:
             descent.first.append(loss)
-        descent.last = [*descent.last[-4:], loss]
+        descent.last.append(loss)
         if loss > _GROWTH * descent.first[0] > 0:
             descent.rate = max(descent.rate, update.optimizer.rate()) if update.optimizer else 0.0
             self.suspect(leaf, partial(_verdict, descent))

@@ -64,7 +64,8 @@ class KeptGraphs(Rule):
         kept = self._losses.setdefault(backward.place, [])
         if kept and kept[-1].tensor() is None:
             kept.pop()
-        kept.append(behind(root, _SCALING) if behind(root, _SCALING).name in names.LOSSES else root)
+        unscaled = behind(root, _SCALING)
+        kept.append(unscaled if unscaled.name in names.LOSSES else root)
         if len(kept) == _IN_A_LIST + 2:
             kept[:] = [loss for loss in kept if loss.tensor() is not None]
             if len(kept) >= _IN_A_LIST and (size := size_of_holder(kept[1].tensor(), _IN_A_LIST - 2)):

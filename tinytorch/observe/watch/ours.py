@@ -35,6 +35,10 @@ class Tinytorch:
     # What the engine calls
 
     def call(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if name == "set_grad" and args[1] is None:
+            self._aside(self._watcher.drop_grad, args[0], sys._getframe(2))
+            args[0]._grad = None
+            return None
         usual = self._names.get(name) or self._names.setdefault(name, names.usual_name(name))
         mode.watcher = None
         try:

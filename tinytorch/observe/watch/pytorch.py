@@ -5,10 +5,12 @@ A `TorchFunctionMode` is told of every call, and global hooks of modules and opt
 
 from __future__ import annotations
 
+import functools
 import math
 import sys
 import threading
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 from tinytorch.core.arrays import Array
@@ -94,6 +96,11 @@ class PyTorch(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             name = self._names[function] = _name_of(function)
         if not name:
             return function(*args, **kwargs) if kwargs else function(*args)
+        if name == "get_grad" and _is_about_to_drop(sys._getframe(1)):
+            return function(*args)
+        if name == "set_grad" and args[1] is None:
+            self._aside(self._watcher.drop_grad, args[0], sys._getframe(1))
+            return function(*args)
         if name == "is_leaf":  # the only sign that an optimizer is being made: it asks this of each parameter
             frame = sys._getframe(1)
             optimizer = frame.f_locals.get("self") if frame.f_code.co_name == "add_param_group" else None
@@ -148,7 +155,7 @@ class PyTorch(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         if _is_compiling() or not self._is_ours() or self._away_for is not None:
             return
         has_closure = any(map(callable, (*args[1:], *kwargs.values())))
-        if not has_closure and not self._watcher.places.is_users_file(_file_of_step(optimizer)):
+        if not has_closure and not self._watcher.places.is_users_file(_file_of_step(type(optimizer))):
             self._stay_out_of(optimizer)
 
     def _after_step(self, optimizer: Any, args: Any, kwargs: Any) -> None:
@@ -214,5 +221,10 @@ class PyTorch(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         return leaves
 
 
-def _file_of_step(optimizer: Any) -> str:
-    return str(getattr(sys.modules.get(type(optimizer).__module__), "__file__", None) or "<unknown>")
+def _is_about_to_drop(frame: FrameType) -> bool:
+    return frame.f_code.co_name == "zero_grad" and frame.f_locals.get("set_to_none") is True
+
+
+@functools.lru_cache(maxsize=16)
+def _file_of_step(kind: type) -> str:
+    return str(getattr(sys.modules.get(kind.__module__), "__file__", None) or "<unknown>")

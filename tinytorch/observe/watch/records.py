@@ -39,10 +39,6 @@ class Call:
     A tensor that we did not see being made is called "leaf" if it can learn, and otherwise "given".
     """
 
-    __slots__ = ("base", "before", "engine", "inputs", "is_read", "is_spent", "is_used", "layer", "leaf",
-                 "marks", "name", "options", "place", "requires_grad", "shape", "tensor", "through",
-                 "time")  # fmt: skip
-
     name: str  # as in PyTorch, with "add" for `+` and "add_" for `+=`
     place: Place
     through: str  # the library function that the user called, if this is only a part of that
@@ -53,12 +49,12 @@ class Call:
     shape: tuple[int, ...]
     requires_grad: bool
     marks: int
-    leaf: Leaf | None  # only for "leaf" and "get_grad"
-    base: Call | None  # the tensor whose memory this one shows
-    before: Array | None  # during a sampled write to shared memory, the values that it replaced
-    is_used: bool  # as an input
-    is_read: bool  # it, or something made of it, was turned into numbers or text
-    is_spent: bool  # backward started here, and freed the graph
+    leaf: Leaf | None = None  # only for "leaf" and "get_grad"
+    base: Call | None = None  # the tensor whose memory this one shows
+    before: Array | None = None  # during a sampled write to shared memory, the values that it replaced
+    is_used = False  # as an input
+    is_read = False  # it, or something made of it, was turned into numbers or text
+    is_spent = False  # backward started here, and freed the graph
     engine: Engine
     tensor: weakref.ref[Any]
 
@@ -202,9 +198,10 @@ class Listener(Protocol):
     sampled: dict[str, list[Callable[[Call], None]]]  # by the name of an operation; "write" is any write
     every: dict[str, list[Callable[[Call], None]]]
 
-    def before_backward(self, backward: Backward) -> None: ...
-    def after_backward(self, backward: Backward) -> None: ...
-    def on_update(self, update: Update) -> None: ...
-    def on_model(self, layer: Layer) -> None: ...
-    def on_optimizer(self, optimizer: Optimizer) -> None: ...
+    on_sampled_backward: Callable[[Backward], None]
+    before_backward: Callable[[Backward], None]
+    after_backward: Callable[[Backward], None]
+    on_update: Callable[[Update], None]
+    on_model: Callable[[Layer], None]
+
     def on_fault(self, error: Exception) -> None: ...

@@ -35,7 +35,7 @@ _ALWAYS_SAMPLED = 6
 _PASSES_REMEMBERED = 4  # a GAN uses its fakes two passes after it made them
 _MOST_CALLS_A_PASS = 20_000
 _SPECIAL = names.ALIASES | names.READS | {"get_grad", "set_grad", "set_data", "requires_grad_"}
-_new_call, _ref = object.__new__, weakref.ref
+_ref = weakref.ref
 
 
 class Watcher:
@@ -70,14 +70,12 @@ class Watcher:
             else:
                 found, through = self.places.behind(sys._getframe(2))
                 place = found  # type: ignore[assignment]
-            inputs = (
-                self._inputs(engine, place, (*args, *kwargs.values()) if kwargs else args) if place else []
-            )
             if place is None:
                 name = ""
             elif name == "backward" or name == "grad":
                 backward = self._start_backward(engine, place, name, args, kwargs)
             else:
+                inputs = self._inputs(engine, place, (*args, *kwargs.values()) if kwargs else args)
                 if name == "pow" and type(args[-1]) is int and args[-1] > 0:
                     name = "power"  # a whole one, which is safe everywhere
                 count = place.seen[name] = place.seen.get(name, 0) + 1
@@ -98,14 +96,23 @@ class Watcher:
             self.listener.on_fault(error)
         return result
 
+    def drop_grad(self, engine: Engine, tensor: Any, frame: FrameType) -> None:
+        """`.grad = None`, which `zero_grad` does for every parameter, and which needs no record."""
+        call = self._calls.get(id(tensor))
+        if call is not None and call.name == "leaf" and call.tensor() is tensor and (leaf := call.leaf):
+            leaf.grad_written_at = self.time = self.time + 1
+            leaf.cleared_at = leaf.cleared_at or self.places.behind(frame)[0]
+
     def _inputs(self, engine: Engine, place: Place, arguments: Any) -> list[Call]:
         inputs = []
         for argument in arguments:
-            if isinstance(argument, engine.tensor):
-                call = self._calls.get(id(argument))
-                if call is None or call.tensor() is not argument:
-                    call = self.call_of(engine, place, argument)
+            call = self._calls.get(id(argument))
+            if call is not None and call.tensor() is argument is not None:
                 inputs.append(call)
+            elif type(argument) in (int, float):
+                continue
+            elif isinstance(argument, engine.tensor):
+                inputs.append(self.call_of(engine, place, argument))
             elif type(argument) in (tuple, list) and argument and type(argument[0]) not in (float, list):
                 inputs += self._inputs(engine, place, argument)
         return inputs
@@ -145,7 +152,8 @@ class Watcher:
             self._forget()
         is_result = is_tensor
         if is_write or name in _SPECIAL:
-            call.before = before
+            if before is not None:
+                call.before = before
             is_result = writes.follow(self, call, is_tensor, result)
         elif inputs and inputs[0].leaf is not None and inputs[0].tensor() is tensor:
             is_result = False  # an idle dropout, say, handed the leaf itself back
@@ -162,7 +170,7 @@ class Watcher:
                 self.born[engine.memory_of(tensor)] = place
         if name in self.listener.every or options is not None:
             self.tell(name, call)
-        call.before = None
+            call.before = None
 
     def tell(self, name: str, call: Call) -> None:
         for handle in self.listener.every.get(name, ()):
@@ -172,12 +180,10 @@ class Watcher:
                 handle(call)
 
     def _new(self, engine: Engine, name: str, place: Place, tensor: Any) -> Call:
-        call = _new_call(Call)
+        call = Call()
         call.time = self.time = self.time + 1
         call.name, call.place, call.layer, call.engine = name, place, self.layer, engine
         call.tensor, call.shape, call.requires_grad = _ref(tensor), tensor.shape, tensor.requires_grad
-        call.leaf = call.base = call.before = None
-        call.is_used = call.is_read = call.is_spent = False
         return call
 
     def call_of(self, engine: Engine, place: Place, tensor: Any) -> Call:
@@ -245,9 +251,11 @@ class Watcher:
         value = roots[0].item() if math.prod(root.shape) == 1 else None
         backward = Backward(place, self.time, self.passes, root, value, leaves, name == "backward", calls)
         keeps_graph = (
-            kwargs.get("retain_graph") or kwargs.get("create_graph") or True in map(_is_true, args[2:4])
+            name == "grad" or kwargs.get("retain_graph") or kwargs.get("create_graph") or any(args[2:4])
         )
-        root.is_spent = backward.fills_grad and not keeps_graph
+        root.is_spent = not keeps_graph
+        if calls:
+            self.listener.on_sampled_backward(backward)
         self.listener.before_backward(backward)
         return backward
 
@@ -300,7 +308,8 @@ class Watcher:
                 model.uses.add(use)
                 if model.calls or any(True for _ in module.parameters()):  # not for a loss that is made anew
                     self.places.count_afresh()
-            self.listener.on_model(self.layer)
+            if model.leaves or not model.calls:  # a loss is of no interest
+                self.listener.on_model(self.layer)
         else:
             # Only a Dropout that is still training under a model that is not has to be told apart.
             is_member = parent.is_training or not module.training or models.holds(parent.model, module)
@@ -348,7 +357,6 @@ class Watcher:
             self._optimizers = {key: each for key, each in self._optimizers.items() if each.optimizer()}
             record = self._optimizers[id(optimizer)] = Optimizer(_ref(optimizer), place, self.time)
             self.places.count_afresh()
-            self.listener.on_optimizer(record)
         return record
 
     def give_to(self, engine: Engine, record: Optimizer, tensors: list[Any]) -> None:
@@ -378,10 +386,6 @@ class Watcher:
         for leaf in update.leaves:
             leaf.updates, leaf.writes, leaf.updated_at = leaf.updates + 1, leaf.writes + 1, self.time
             leaf.updated_by = update.place
-
-
-def _is_true(flag: object) -> bool:
-    return flag is True
 
 
 def _options(args: Any, kwargs: dict[str, Any]) -> dict[int | str, Any]:
