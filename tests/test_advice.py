@@ -49,8 +49,8 @@ CASES = {
         (".detach()", ""),
     ),
     "data": (
-        "h = w.data * x\nh.sum().backward()",
-        ["line 7: h = w.data", "Leave out the .data"],
+        "h = (w * x).data\nh.sum().backward()",
+        ["line 7: h = (w * x).data", "Leave out the .data"],
         (".data", ""),
     ),
     "copy": (

@@ -103,9 +103,7 @@ def total(array: Array, dims: tuple[int, ...], keepdim: bool = False, divisor: i
     rounding errors pile up, so there we add in float64.
     """
     kind = array.dtype
-    if kind == np.float16 or (
-        array.size > _SHORT_SUM and kind == np.float32 and _is_long_column(array, dims)
-    ):
+    if kind.char == "e" or (array.size > _SHORT_SUM and kind.char == "f" and _is_long_column(array, dims)):
         return row_major(reduce(np.add, array, dims, keepdim, np.float64) / divisor).astype(kind)
     sums = reduce(np.add, array, dims, keepdim, kind)
     return sums if divisor == 1 else np.asarray(sums / divisor)

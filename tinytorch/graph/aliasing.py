@@ -36,11 +36,12 @@ def geometry(tensor: Tensor) -> Geometry:
 def storage(tensor: Tensor) -> Array:
     """The memory as one row. A tensor that is no view starts at the beginning of its own."""
     if tensor._storage is None:
-        array, place = tensor._array, geometry(tensor)
-        if array.flags.c_contiguous:
+        array = tensor._array
+        if array.flags.c_contiguous and array.size:
             tensor._storage = array.reshape(-1)
-        else:
-            tensor._storage = np.lib.stride_tricks.as_strided(array, (place.end(),), (array.itemsize,))
+            return tensor._storage
+        place = geometry(tensor)
+        tensor._storage = np.lib.stride_tricks.as_strided(array, (place.end(),), (array.itemsize,))
         if array.size == 0:
             tensor._array = place.over(tensor._storage)
     return tensor._storage

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, quote, user_line
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Tensor
 
 How = Literal["detach", "data", "copy", "whole", "no_grad", "gradient"]
+Cut = tuple[How, Line]
 
 _WORDS: dict[How, tuple[str, str]] = {
     "detach": ("detach() cut its history", "Leave out the .detach()."),
@@ -41,24 +42,19 @@ _WORDS: dict[How, tuple[str, str]] = {
 }
 
 
-class Cut(NamedTuple):
-    how: How
-    line: Line
-
-    def __str__(self) -> str:
-        what, advice = _WORDS[self.how]
-        return f"  {what} here:\n    {quote(self.line)}\n{advice}"
+def explained(cut: Cut) -> str:
+    (what, advice), line = _WORDS[cut[0]], cut[1]
+    return f"  {what} here:\n    {quote(line)}\n{advice}"
 
 
 def note_cut(result: Tensor, inputs: tuple[Tensor | float | None, ...], how: How | None = None) -> Tensor:
     """`result` has no history. Note whether this is where it was lost, or where its inputs lost theirs."""
     for input in inputs:
         if isinstance(input, TensorBase):
-            if input._requires_grad:
-                if how or mode.recording:
-                    result._cut = Cut(how or "whole", user_line())
-                elif mode.off_at:
-                    result._cut = Cut("no_grad", mode.off_at)
-                break
-            result._cut = result._cut or input._cut
+            if not input._requires_grad:
+                result._cut = result._cut or input._cut
+            elif how or mode.recording:
+                result._cut = how or "whole", user_line()
+            elif mode.off_at:
+                result._cut = "no_grad", mode.off_at
     return result

@@ -106,9 +106,9 @@ def leading_to(targets: Collection[Node], nodes: Collection[Node]) -> set[Node]:
 def fitted(grad: Tensor, form: Form, sender: Node | None) -> Tensor:
     """Bring a gradient to the shape, dtype and device of the tensor that it is for."""
     shape, dtype, device = form
-    if grad.shape != shape:
-        if not broadcasts_to(shape, grad.shape):
-            raise errors.wrong_gradient_shape(sender, grad.shape, shape)
+    if grad._array.shape != shape:
+        if not broadcasts_to(shape, grad._array.shape):
+            raise errors.wrong_gradient_shape(sender, grad._array.shape, shape)
         grad = grad.sum_to_size(shape)  # an input that was broadcast was used many times: add them up
     return grad._converted(dtype, device)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from tinytorch.core.shapes import Shape
 from tinytorch.core.source import Line, quote, warn
+from tinytorch.graph.cuts import explained
 from tinytorch.graph.tensor_base import TensorBase
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def no_history(output: Tensor, position: int) -> RuntimeError:
     )
     return RuntimeError(
         f"element {position} of tensors does not require grad and does not have a"
-        f" grad_fn.\n{output._cut or unknown}"
+        f" grad_fn.\n{explained(output._cut) if output._cut else unknown}"
     )
 
 

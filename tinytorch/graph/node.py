@@ -42,7 +42,14 @@ _clock = itertools.count()
 
 def record(label: str, result: Tensor, *inputs: Tensor | float | None) -> Node | None:
     """Give a float `result` a node, if we are outside `no_grad` and an input requires grad."""
-    if not (mode.recording and _any_requires_grad(inputs)) or result._array.dtype.kind != "f":
+    for input in inputs:
+        if isinstance(input, TensorBase):
+            if input.requires_grad:
+                break
+            result._cut = result._cut or input._cut
+    else:
+        return None
+    if not mode.recording or result._array.dtype.kind != "f":
         note_cut(result, inputs)
         return None
     node = Node(label, user_line())
@@ -52,11 +59,7 @@ def record(label: str, result: Tensor, *inputs: Tensor | float | None) -> Node |
 
 def should_record(*inputs: Tensor | float | None) -> bool:
     """The question that `record` asks, for code that must know before it has a result."""
-    return mode.recording and _any_requires_grad(inputs)
-
-
-def _any_requires_grad(inputs: tuple[Tensor | float | None, ...]) -> bool:
-    for input in inputs:  # noqa: SIM110 (every operation asks this, and `any` takes twice as long)
+    for input in inputs if mode.recording else ():
         if isinstance(input, TensorBase) and input.requires_grad:
             return True
     return False
@@ -80,7 +83,8 @@ NOWHERE = Edge()
 
 def edge_to(input: Tensor) -> Edge:
     """Where the gradient of `input` should be sent: to the node that made it, or to a leaf's stand-in."""
-    if (node := input._current_node()) is not None:
+    node = input._node if input._view is None else input._current_node()  # a write may have changed a view's
+    if node is not None:
         return Edge(node, input._output)
     if not input._requires_grad:
         return NOWHERE
@@ -162,7 +166,7 @@ class Node:
         for saved in self.saved:
             saved.is_freed = True
             if saved.shape is not None:
-                saved.value = None
+                saved.value = saved.pinned = None
 
     def as_result(self, values: Tensor) -> Tensor:
         """A result that was saved without its history, with that history back."""

@@ -15,7 +15,6 @@ from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, user_line, warn
 from tinytorch.core.strides import contiguous_format
 from tinytorch.graph import errors
-from tinytorch.graph.cuts import Cut
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import Edge, Node, edge_to
 from tinytorch.graph.tensor_base import TensorBase
@@ -77,7 +76,7 @@ def gradients(
     grads = [arrived[node][output] if node in arrived else None for node, output in edges]
     for grad in grads:
         if grad is not None:
-            grad._cut = None if create_graph else Cut("gradient", user_line())
+            grad._cut = None if create_graph else ("gradient", user_line())
     return grads
 
 
@@ -111,7 +110,7 @@ def accumulate(leaf: Tensor | None, grad: Tensor | None, line: Line) -> None:
     with _accumulating:
         if leaf._grad is None:
             leaf._grad = leaf._own_copy_of(grad)  # the same `grad` may be on its way to other leaves
-            leaf._grad._cut = None if mode.recording else Cut("gradient", line)
+            leaf._grad._cut = None if mode.recording else ("gradient", line)
         elif mode.recording:  # with create_graph=True, a graph may still need the old sum
             leaf._grad = leaf._grad + grad
         else:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import weakref
 from typing import TYPE_CHECKING, Any, Literal
 
+from tinytorch.core.arrays import Array
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.shapes import Shape
 from tinytorch.core.versions import VersionCounter
@@ -23,15 +24,18 @@ _NEVER_WRITTEN = VersionCounter()  # stands in for the counter of a Python numbe
 class Saved:
     """One value, and what is needed to tell later whether it can still be trusted."""
 
-    __slots__ = ("counter", "is_freed", "made_by_node", "result_of", "shape", "value", "version")
+    __slots__ = ("counter", "is_freed", "made_by_node", "pinned", "result_of", "shape", "value", "version")
 
     version: int  # of its counter, when it was saved
     shape: Shape | None  # None for a Python number
     result_of: weakref.ref[Node] | None  # set if it is the node's own result, as for `exp`, and no input
+    pinned: Array | None  # the values to go by, if `.data = ...` should give the tensor others
     made_by_node: bool  # it had a history then, so that a later `detach_()` can be noticed
 
     def __init__(self, value: Any, node: Node) -> None:
-        self.value, self.is_freed, self.made_by_node, self.result_of = value, False, False, None
+        self.value = value
+        self.is_freed = self.made_by_node = False
+        self.result_of = self.pinned = None
         if not isinstance(value, TensorBase):
             self.counter, self.version, self.shape = _NEVER_WRITTEN, 0, None
             return
@@ -61,6 +65,8 @@ class Saved:
         """The value, for a formula. If that is being recorded, a result needs its history back."""
         if self.result_of is not None and mode.recording and (node := self.result_of()):
             return node.as_result(self.value)
+        if self.pinned is not None and self.pinned is not self.value._array:
+            return self.value - self.value.detach() + self.value._new(self.pinned)
         return self.value
 
     def state(self) -> Literal["live", "stale", "freed"]:

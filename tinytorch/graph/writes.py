@@ -181,14 +181,16 @@ class CopySlices(Node):
         return [outside if inside is None else outside + relocate(inside, view, base), *others]
 
 
-def keep(grad: Tensor, mask: Any) -> Tensor:
-    """`grad` where the NumPy `mask` is true, and 0 elsewhere.
-
-    Multiplying by the mask would turn a masked inf into NaN. Multiplying the raw bits does not, and is
+def zeroed_outside(array: Array, mask: Any) -> Any:
+    """Multiplying by the mask would turn a masked inf into NaN. Multiplying the raw bits does not, and is
     several times faster than `np.where`.
     """
-    array = grad._array
-    result = grad._new((array.view(_SAME_SIZE_INTEGER[array.itemsize]) * mask).view(array.dtype))
+    return (array.view(_SAME_SIZE_INTEGER[array.itemsize]) * mask).view(array.dtype)
+
+
+def keep(grad: Tensor, mask: Any) -> Tensor:
+    """`grad` where the NumPy `mask` is true, and 0 elsewhere."""
+    result = grad._new(zeroed_outside(grad._array, mask))
     if node := record("WhereBackward0", result, grad):
         node.derivative(grad, lambda grad: keep(grad, mask))
     return result

@@ -8,6 +8,7 @@ from typing import Any
 
 from tinytorch.core.generator import streams_restored
 from tinytorch.core.source import Line
+from tinytorch.graph.cuts import explained
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import Edge, JointNode, Node, edge_to
 from tinytorch.graph.passes import starting_point
@@ -69,7 +70,8 @@ class TinytorchReader:
         return node.made_at, next((part.freed_at for part in _parts(node) if part.freed_at), None)
 
     def cut_behind(self, tensor: Tensor) -> str:
-        return " ".join(str(tensor._cut or "").replace("\n    ", " ").replace("\n", ". ").split())
+        text = explained(tensor._cut) if tensor._cut else ""
+        return " ".join(text.replace("\n    ", " ").replace("\n", ". ").split())
 
     def has_hooks(self, node: Node, result: Tensor | None) -> bool:
         return bool(node.hooks)

@@ -33,14 +33,18 @@ def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False
     tensor: Tensor = input
     try:
         a = tensor._array
-        if (a.dtype is FLOAT32 or a.dtype is FLOAT64) and a.size < LARGE:
+        kind = a.dtype
+        if (kind is FLOAT32 or kind is FLOAT64) and a.size < LARGE:
             if type(other) is float or type(other) is int:
-                number = _as_array(other, a.dtype) if other else other  # a cache cannot tell 0.0 from -0.0
+                number = _as_array(other, kind) if other else other  # a cache cannot tell 0.0 from -0.0
                 return wrap(QUIET.copy().run(function, a, number), tensor._device)
             b = other._array
-            is_alike = b.dtype is a.dtype and other._device is tensor._device
-            is_small = a.size * b.size < LARGE or a.shape == b.shape  # however they broadcast
-            if is_alike and is_small and (a.ndim < 2 or a.flags.c_contiguous):
+            is_alike = b.dtype is kind and other._device is tensor._device
+            if (
+                is_alike
+                and (a.size * b.size < LARGE or a.shape == b.shape)
+                and (a.ndim < 2 or a.flags.c_contiguous)
+            ):
                 return wrap(QUIET.copy().run(function, a, b), tensor._device)
     except (AttributeError, ValueError, MemoryError):  # not tensors, shapes that do not broadcast, or no room
         if type(input) in (float, int) and is_plain(other):
@@ -59,7 +63,10 @@ def pointwise(function: Kernel, input: Tensor, floating: bool = True) -> Tensor:
     """`combine` for one operand, with the same short cut."""
     array = input._array
     if (array.dtype is FLOAT32 or array.dtype is FLOAT64) and array.size < LARGE:
-        return wrap(quietly(function, array), input._device)
+        try:
+            return wrap(QUIET.copy().run(function, array), input._device)
+        except MemoryError:
+            pass  # `combine` says so in PyTorch's words
     return combine(function, input, floating=floating)
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tinytorch.graph.node import record
-from tinytorch.graph.writes import keep, write
+from tinytorch.graph.writes import keep, write, zeroed_outside
 from tinytorch.operations import _kernels
 from tinytorch.operations._elementwise import Kernel, combine, pointwise
 from tinytorch.operations._fused import fused
@@ -380,7 +380,7 @@ def round_(input: Tensor, *, decimals: int | None = None) -> Tensor:
 
 def _where_positive(grad: Tensor, output: Tensor) -> Tensor:
     """`grad` where relu let its input through, and 0 elsewhere. As in PyTorch, this is an operation too."""
-    result = keep(grad._detached(), output._array != 0)
+    result = grad._new(zeroed_outside(grad._array, output._array != 0))
     if node := record("ThresholdBackwardBackward0", result, grad, output):
         node.derivative(grad, _where_positive, output)
         node.derivative(output, no_slope)

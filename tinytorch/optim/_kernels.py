@@ -35,18 +35,26 @@ def adam(optimizer: RuleOptimizer, parameter: Tensor, grad: Array, group: Group)
         parameter._array *= 1 - lr * decay
     elif decay:
         grad = grad + decay * parameter._array
-    settings = float(group["eps"]), *map(float, group["betas"])
-    beta1, share1, beta2, share2, eps, rate = _factors(grad.dtype, step, lr, *settings)
+    first, second = group["betas"]
+    factors = _factors(grad.dtype, step, lr, float(group["eps"]), float(first), float(second))
+    beta1, share1, beta2, share2, eps, rate = factors
     mean = optimizer._memory(parameter, "exp_avg")._array
     mean_square = optimizer._memory(parameter, "exp_avg_sq")._array
+    scratch = np.multiply(grad, share1, out=np.empty_like(grad))  # one temporary serves for all the rest
     mean *= beta1
-    mean += share1 * grad
+    mean += scratch
+    np.multiply(grad, share2, scratch)
+    scratch *= grad
     mean_square *= beta2
-    mean_square += share2 * grad * grad
+    mean_square += scratch
     if group["amsgrad"]:
         highest = optimizer._memory(parameter, "max_exp_avg_sq")._array
         mean_square = np.maximum(highest, mean_square, out=highest)
-    parameter._array -= mean / (np.sqrt(mean_square) + eps) * rate
+    np.sqrt(mean_square, scratch)
+    scratch += eps
+    np.divide(mean, scratch, scratch)
+    scratch *= rate
+    parameter._array -= scratch
 
 
 @functools.lru_cache(maxsize=8)

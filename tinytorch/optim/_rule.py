@@ -91,7 +91,8 @@ class RuleOptimizer(Optimizer):
         kept: Tensor | None = state.get(name)
         if kept is None:
             kept = state[name] = full_like(parameter, float(start))
-        _check_fits(parameter, kept, name)
+        if kept._array.shape != parameter._array.shape or kept._device is not parameter._device:
+            _check_fits(parameter, kept, name)
         return kept
 
     def _count_step(self, parameter: Tensor, steps: int = 1) -> float:

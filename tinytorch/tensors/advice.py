@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from tinytorch.core.source import Line, quote
+from tinytorch.graph.cuts import explained
 
 if TYPE_CHECKING:
     from tinytorch.graph.node import Node
@@ -72,7 +73,7 @@ def _has_a_name(leaf: Tensor) -> bool:
 
 def why_grad_is_none(tensor: Tensor, name: str) -> str:
     if not tensor.requires_grad:
-        reason = f"\n{tensor._cut}" if tensor._cut else " Make it with requires_grad=True."
+        reason = f"\n{explained(tensor._cut)}" if tensor._cut else " Make it with requires_grad=True."
         return f"{name}.grad is None, because {name} does not require grad.{reason}"
     if tensor._node is not None and not tensor.retains_grad:
         return f"{name}.grad is None, because {name} is not a leaf. {why_not_a_leaf(tensor)}"

@@ -180,7 +180,7 @@ def get_data(tensor: Tensor) -> Tensor:
         return mode.watcher.call("data", get_data, tensor)
     data = wrap(tensor._array, tensor._device)
     data._storage, data._offset = tensor._storage, tensor._offset
-    return note_cut(data, (tensor,), "data") if tensor._requires_grad else data
+    return note_cut(data, (tensor,), "data") if tensor._node else data  # a weight's is no mistake
 
 
 def set_data(tensor: Tensor, data: Tensor) -> None:

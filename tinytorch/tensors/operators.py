@@ -18,29 +18,38 @@ from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import begin_write, write
 from tinytorch.operations import arithmetic, comparison
 from tinytorch.operations._data import read_data
+from tinytorch.operations._elementwise import elementwise
 from tinytorch.operations._signature import unchecked
 from tinytorch.operations.matmul import matmul
 
 if TYPE_CHECKING:
     from tinytorch.tensors.tensor import Operand, Tensor
 
-_OPERAND: Any = (TensorBase, float, int, np.floating, np.integer, np.bool_)
+_OPERAND: Any = (float, TensorBase, int, np.floating, np.integer, np.bool_)
 
 # These are by far the most frequent calls, so they go straight to the operation.
 _add, _sub, _mul = unchecked(arithmetic.add), unchecked(arithmetic.sub), unchecked(arithmetic.mul)
 _div, _pow = unchecked(arithmetic.div), unchecked(arithmetic.pow)
 
 
-def add(self: Tensor, other: Operand) -> Tensor:
+def add(self: Tensor, other: Operand, *, alpha: float | None = None) -> Tensor:
+    if alpha is not None:
+        return arithmetic.add(self, other, alpha=alpha)
     return _add(self, other) if mode.watcher is None else mode.watcher.call("add", _add, self, other)
 
 
-def sub(self: Tensor, other: Operand) -> Tensor:
+def sub(self: Tensor, other: Operand, *, alpha: float | None = None) -> Tensor:
+    if alpha is not None:
+        return arithmetic.sub(self, other, alpha=alpha)
     return _sub(self, other) if mode.watcher is None else mode.watcher.call("sub", _sub, self, other)
 
 
 def mul(self: Tensor, other: Operand) -> Tensor:
-    return _mul(self, other) if mode.watcher is None else mode.watcher.call("mul", _mul, self, other)
+    if mode.watcher is not None:
+        return mode.watcher.call("mul", _mul, self, other)
+    if type(other) is float and not (self._requires_grad or self._view or self._cut):
+        return elementwise(np.multiply, self, other)  # scaling a gradient, with nothing to record
+    return _mul(self, other)
 
 
 def div(self: Tensor, other: Operand) -> Tensor:

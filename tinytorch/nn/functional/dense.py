@@ -10,7 +10,6 @@ from tinytorch.nn.functional._kernels import dense as _kernels
 from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import op
 from tinytorch.operations.matmul import inner_sizes_differ, product
-from tinytorch.operations.views import alias
 from tinytorch.tensors import Tensor
 
 
@@ -36,8 +35,9 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         raise inner_sizes_differ(x.shape, w.shape[::-1]) from None
     if node := record("AddmmBackward0", result, input, weight, bias):
         node.derivative(bias, _for_bias)
-        # PyTorch saves a view of the weight, which `weight.data = ...` leaves as it was.
-        node.derivative(input, _for_input, alias(weight) if input.requires_grad else weight)
+        node.derivative(input, _for_input, weight)  # so the weight is saved only if the input learns
+        for saved in node.saved:
+            saved.pinned = w  # PyTorch saves a view of the weight, which `weight.data = ...` leaves as it was
         node.derivative(weight, _for_weight, input)
     return result
 

@@ -5,7 +5,6 @@ A `TorchFunctionMode` is told of every call, and global hooks of modules and opt
 
 from __future__ import annotations
 
-import functools
 import math
 import sys
 import threading
@@ -225,6 +224,5 @@ def _is_about_to_drop(frame: FrameType) -> bool:
     return frame.f_code.co_name == "zero_grad" and frame.f_locals.get("set_to_none") is True
 
 
-@functools.lru_cache(maxsize=16)
 def _file_of_step(kind: type) -> str:
     return str(getattr(sys.modules.get(kind.__module__), "__file__", None) or "<unknown>")
