@@ -9,6 +9,7 @@ import tinytorch
 
 ROOT = Path(__file__).parent
 collect_ignore = ["my-course"]  # a student's work is not ours to test
+collect_ignore += ["tests/diagnose/programs"]  # importing these in search of doctests would run them
 
 
 def pytest_configure(config):
