@@ -13,6 +13,7 @@ pytest_plugins = ["tests.support.libraries"]
 EXAMPLES = dict(re.findall(r"(?s)### (\S+)\n.*?```diff\n(.*?)```", RULES_PAGE))
 OWN = (Path(__file__).parent / "programs" / "own.txt").read_text(encoding="utf-8")
 PROGRAMS = dict(part.split("\n", 1) for part in OWN.split("\n## ")[1:])
+BLIND = sorted((Path(__file__).parent / "programs" / "blind").glob("*.py"))
 
 
 def version(example, without):
@@ -35,3 +36,11 @@ def test_programs_in_other_styles(torch, heading):
     source, kind = OPENING + PROGRAMS[heading], heading.partition(":")[0]
     found = [(finding.kind, finding.line in blamed(source)) for finding in findings(torch, source)]
     assert found == ([] if kind == "right" else [(kind, True)])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", BLIND, ids=lambda path: path.stem)
+def test_programs_that_were_written_without_sight_of_the_rules(torch, path):
+    source = path.read_text(encoding="utf-8")
+    found = [finding.line in blamed(source) for finding in findings(torch, source)]
+    assert found == ([] if path.stem.startswith("ok_") else [True])

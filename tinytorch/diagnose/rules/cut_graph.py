@@ -6,9 +6,10 @@ from functools import partial
 from tinytorch.diagnose.rule import Case, Rule, listed
 from tinytorch.observe.watch import names
 from tinytorch.observe.watch.places import Place
-from tinytorch.observe.watch.records import FROM_MODEL, Backward, Call, Leaf
+from tinytorch.observe.watch.records import FROM_MODEL, Backward, Call, Layer, Leaf
 
 _FACTORIES = ("tensor", "as_tensor", "given", "leaf", "new_tensor")
+_DISCRETE = names.spelled("argmax argmin max min gt ge lt le eq ne to topk multinomial")
 
 
 @dataclass(eq=False)
@@ -17,6 +18,11 @@ class CutGraph(Rule):
     sampled = ("item", "tolist", "numpy")
     follows_from = ("stale-optimizer", "layer-in-forward")
     _escapes: tuple[Call, ...] = ()  # values that left as Python numbers or arrays, since the last pass
+    _latest: Layer | None = None
+
+    def on_model(self, layer: Layer) -> None:
+        if layer.is_recording and layer.model.leaves:
+            self._latest = layer
 
     def on_call(self, call: Call) -> None:
         if call.marks & FROM_MODEL and not any(each.is_spent for each in call.inputs):
@@ -30,7 +36,7 @@ class CutGraph(Rule):
         is_all_lost = not any(leaf.optimizers or leaf.is_parameter or leaf.writes for leaf in reached)
         # A target is cut off on purpose, so nothing is looked for behind one.
         calls = _ancestry_without_targets(backward.root, is_all_lost)
-        cuts = [call for call in calls if _is_a_cut(call)] + self._rebuilt(calls, backward)
+        cuts = [call for call in calls if _is_a_cut(call)] + self._rebuilt(calls, is_all_lost)
         for cut in sorted(cuts, key=_likelihood):
             behind_it = _behind(cut)
             lost = [
@@ -41,12 +47,24 @@ class CutGraph(Rule):
             if lost:
                 self.suspect(lost[0], partial(_verdict, cut, lost, is_all_lost, backward.place))
                 reached.update(lost)
+        # PyTorch's Variable() makes its cut where no hook sees it.
+        if not cuts and is_all_lost and backward.root.name == "leaf" and self._latest is not None:
+            lost = [leaf for leaf in self._latest.model.leaves if _is_waiting(leaf, reached)]
+            if lost:
+                self.suspect(lost[0], partial(_verdict, backward.root, lost, True, self._latest.place))
 
-    def _rebuilt(self, calls: list[Call], backward: Backward) -> list[Call]:
+    def _rebuilt(self, calls: list[Call], is_all_lost: bool) -> list[Call]:
         """The escapes whose numbers seem to have come back, in a new tensor or as they were."""
-        newest = max((call.time for call in calls if call.name in _FACTORIES and not call.inputs), default=0)
+        made = [call for call in calls if call.name in _FACTORIES and not call.inputs]
         numbers = {value for call in calls for value in (call.options or {}).values() if type(value) is float}
-        return [each for each in self._escapes if each.time < newest or each.option(-1, "result") in numbers]
+
+        def has_come_back(escape: Call) -> bool:
+            is_a_log = (
+                not is_all_lost and escape.inputs[0].name in names.LOSSES
+            )  # unless it is one number again
+            return any(each.time > escape.time and not (is_a_log and each.shape) for each in made)
+
+        return [each for each in self._escapes if has_come_back(each) or each.option(-1, "result") in numbers]
 
 
 def _ancestry_without_targets(root: Call, with_targets: bool) -> list[Call]:
@@ -104,21 +122,10 @@ def _verdict(cut: Call, lost: list[Leaf], is_all_lost: bool, backward: Place) ->
         fix = "Keep them as tensors all the way to the loss. To join several, use torch.stack or torch.cat."
     elif cut.name in names.CUTS or cut.name == "detach_":
         how, fix = f"{cut.name} cuts the graph here", f"Leave out the {cut.name}."
-    elif cut.name in (
-        "argmax",
-        "argmin",
-        "max",
-        "min",
-        "gt",
-        "ge",
-        "lt",
-        "le",
-        "eq",
-        "ne",
-        "to",
-        "topk",
-        "multinomial",
-    ):
+    elif cut.name == "leaf":
+        how = "backward starts from a tensor that was made anew, with no graph behind it"
+        fix = "Call backward on the loss as it was computed, without wrapping it."
+    elif cut.name in _DISCRETE:
         how = "this result is made of whole numbers or truth values, which have no gradient"
         fix = "Give the loss the scores themselves, or something smooth, such as their softmax or sigmoid."
     else:

@@ -9,6 +9,8 @@ from tinytorch.diagnose.rule import Case, Rule
 from tinytorch.observe.watch.records import Call, Leaf, Update
 
 _GROWTH = 100
+_EARLY = 4  # steps
+_SMALLEST_START = 1e-3  # below this, a hundred times the loss is still no harm
 
 
 @dataclass
@@ -21,16 +23,17 @@ class Descent:
     last: deque[float] = field(default_factory=lambda: deque(maxlen=4))
     rate: float = 0.0
     steps: int = 0
+    onset: tuple[int, float] | None = None  # the first step with a far higher loss, and that loss
 
     def has_grown(self, steps: int) -> bool:
-        start = (
-            self.first[0]
-            if len(self.first) < 2
-            or self.steps < 10
-            or (self.first[1] > _GROWTH * self.first[0] > 0 and self.last[-1] > 1e4 * self.first[0])
-            else max(self.first)
-        )
-        return start > 0 and min(list(self.last)[-steps:]) > _GROWTH * start
+        """Whether each of the last `steps` losses is far above where the run began."""
+        lowest = min(list(self.last)[-steps:])
+        if self.onset is not None and self.onset[0] > _EARLY and self.last[-1] < self.onset[1]:
+            return False  # one jump in a calm run, and downhill since: the data changed
+        # One sample's loss may be small by luck. A long run is held against the higher of its first two.
+        is_sure = self.steps < 10 or min(self.first[-1], self.last[-1] / _GROWTH) > _GROWTH * self.first[0]
+        start = self.first[0] if is_sure else max(self.first)
+        return start > 0 and lowest > _GROWTH * max(start, _SMALLEST_START)
 
 
 @dataclass(eq=False)
@@ -57,6 +60,7 @@ class Divergence(Rule):
             descent.first.append(loss)
         descent.last.append(loss)
         if loss > _GROWTH * descent.first[0] > 0:
+            descent.onset = descent.onset or (descent.steps, loss)
             descent.rate = max(descent.rate, update.optimizer.rate()) if update.optimizer else 0.0
             self.suspect(leaf, partial(_verdict, descent))
 

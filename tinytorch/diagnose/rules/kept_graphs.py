@@ -20,14 +20,18 @@ _SCALING = frozenset(["mul", "div"]) | names.RESHAPES | names.COPIES
 class KeptGraphs(Rule):
     kind, lesson = "kept-graphs", 21
     every = ("add", "add_")
-    _sums: dict[Place, tuple[Call, Call, int, int]] = field(
-        default_factory=dict
-    )  # the total, its last term, and two counts
+    sampled = names.LOSSES
+    # For each line that adds: its total, the last term, and how many terms were spent, and were losses.
+    _sums: dict[Place, tuple[Call, Call, int, int]] = field(default_factory=dict)
+    _computed: dict[Place, list[Call]] = field(default_factory=dict)
     _trained: set[Place] = field(default_factory=set)
     _losses: dict[Place, list[Call]] = field(default_factory=dict)
 
     def on_call(self, call: Call) -> None:
         if not call.requires_grad or call.shape not in ((), (1,)) or not call.inputs:
+            return
+        if call.name in names.LOSSES:
+            self._note_loss(call)
             return
         total, last_term, spent, losses = self._sums.get(call.place, (None, call, 0, 0))
         terms = [input for input in call.inputs if behind(input, _SCALING) is not total]
@@ -41,9 +45,24 @@ class KeptGraphs(Rule):
             self.report(self._total(call.place, f"the graphs of {spent + 1} steps"))
         elif losses == _IN_A_SUM and call.place not in self._trained:
             case = self._total(call.place, f"the graphs of {losses + 1} losses, and backward never ran on it")
-            self.suspect(
-                call.place, lambda: None if case.place in self._trained or not self._trained else case
-            )
+            self._unless_trained(case)
+
+    def _note_loss(self, call: Call) -> None:
+        """The losses of an evaluation, in a list. No backward frees their graphs."""
+        earlier = self._computed.get(call.place, [])
+        held = [loss for loss in earlier if loss.tensor() is not None and not loss.is_used]
+        self._computed[call.place] = [*held[-_IN_A_SUM - 1 :], call]
+        if (
+            len(held) > _IN_A_SUM
+            and call.place not in self._trained
+            and size_of_holder(held[1].tensor(), _IN_A_SUM)
+        ):
+            message = "this loss requires grad and is kept in a list, and with it its graph."
+            evidence = f"At least {len(held)} of them were held, and backward never ran on one."
+            self._unless_trained(Case(call.place, [], message, evidence, _FIX))
+
+    def _unless_trained(self, case: Case) -> None:
+        self.suspect(case.place, lambda: None if case.place in self._trained or not self._trained else case)
 
     def _total(self, place: Place, held: str) -> Case:
         message = "this running total requires grad, so it keeps the graph of every loss in it."

@@ -13,9 +13,8 @@ class LiveSnapshot(Rule):
     kind, lesson = "live-snapshot", 13
     sampled = ("copy_", "set_data", "save", "stack", "add", "sub")
     every = ("detach",)
-    _taken: dict[Place, tuple[int, int]] = field(
-        default_factory=dict
-    )  # at which step each line last took one, and at how many steps
+    # For each line: at which step it last took one, and at how many steps it has.
+    _taken: dict[Place, tuple[int, int]] = field(default_factory=dict)
 
     def on_call(self, call: Call) -> None:
         if call.name == "detach":

@@ -1,26 +1,32 @@
 """Gradients are computed again and again, and nothing is ever updated with them."""
 
+from dataclasses import dataclass, field
+
 from tinytorch.diagnose.rule import Case, Rule, listed
 from tinytorch.observe.watch.records import FROM_GRAD, Backward, Call, Leaf
 
 _ENOUGH = 8  # passes. Fewer may be a look at the gradients
 
 
+@dataclass(eq=False)
 class NoStep(Rule):
     kind, lesson = "no-step", 21
     sampled = ("sub", "add")
     follows_from = ("stale-optimizer", "zeroed-before-step", "cut-graph")
+    _sums: dict[Leaf, set[float]] = field(default_factory=dict)  # NumPy's writes show only in the values
 
     def on_sampled_backward(self, backward: Backward) -> None:
         leaves = [leaf for leaf in backward.leaves if leaf.optimizers]
         if leaves and backward.fills_grad and not any(leaf.writes for leaf in backward.leaves):
+            if len(self._sums) < 256 and (values := leaves[0].call.values()) is not None:
+                self._sums.setdefault(leaves[0], set()).add(float(abs(values).sum()))
             self.suspect(backward.place, lambda: self._never_stepped(backward, leaves))
 
     def _never_stepped(self, backward: Backward, leaves: list[Leaf]) -> Case | None:
         optimizers = [optimizer for leaf in leaves for optimizer in leaf.optimizers]
         if leaves[0].passes < _ENOUGH or any(each.steps for each in optimizers):
             return None
-        if any(leaf.writes for leaf in backward.leaves):
+        if any(leaf.writes for leaf in backward.leaves) or len(self._sums.get(leaves[0], ())) != 1:
             return None
         if any(isinstance(key, tuple) and verdict() for key, verdict in self._suspects.items()):
             return None  # it was meant to be updated by hand, and that is reported

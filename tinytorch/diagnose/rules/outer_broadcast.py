@@ -6,7 +6,7 @@ from tinytorch.observe.watch.records import FROM_MODEL, Call
 
 _PAIRWISE = frozenset(["sub", "rsub", "add", "mul", "div", "eq", "ne", "isclose"])
 _POINTWISE = _PAIRWISE | names.RESHAPES | names.COPIES | {
-    "pow", "power", "square", "abs", "neg", "sqrt", "clamp", "relu", "softplus", "logsigmoid", "exp",
+    "pow", "power", "square", "abs", "neg", "sqrt", "clamp", "relu", "softplus", "logsigmoid",
     "log", "log1p", "min", "minimum", "max", "maximum", "where", "lt", "le", "gt", "ge", "detach",
 }  # fmt: skip
 

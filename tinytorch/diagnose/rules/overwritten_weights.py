@@ -10,20 +10,7 @@ from tinytorch.observe.watch import names
 from tinytorch.observe.watch.records import FROM_CLEARED_GRAD, FROM_GRAD, Backward, Call, Leaf
 
 # Clamping, masking, filling and copying are how weights are constrained, pruned and set on purpose.
-_ARITHMETIC = (
-    "div_",
-    "mul_",
-    "sub_",
-    "add_",
-    "abs_",
-    "pow_",
-    "neg_",
-    "sqrt_",
-    "exp_",
-    "log_",
-    "square_",
-    "relu_",
-)
+_ARITHMETIC = names.spelled("div_ mul_ sub_ add_ abs_ pow_ neg_ sqrt_ exp_ log_ square_ relu_")
 
 
 @dataclass

@@ -21,6 +21,7 @@ class _History:
     changed_at: Place | None = None
     searches: int = 0
     follows_loss: bool = False
+    had_settled: bool | None = None  # the loss had stopped moving by the time of the first cut
 
 
 @dataclass(eq=False)
@@ -40,9 +41,11 @@ class RateVanished(Rule):
                 **{key: h for key, h in self._histories.items() if key.optimizer()},
                 optimizer: history,
             }
-        history.last_loss, rate = loss, optimizer.rate()
+        earlier, history.last_loss, rate = history.last_loss, loss, optimizer.rate()
         if rate == history.rate:
             return
+        if rate < history.rate and history.had_settled is None and loss is not None and earlier is not None:
+            history.had_settled = abs(loss - earlier) <= 1e-3 * abs(earlier)
         history.rate, history.peak = rate, max(history.peak, rate)
         if rate > history.peak * _NOTHING:
             history.low_since = None
@@ -61,17 +64,13 @@ class RateVanished(Rule):
         self.session.watcher.lines.find(history.optimizer.rate, found)
 
     def _verdict(self, history: _History) -> Case | None:
-        steps, since, first, last = (
-            history.optimizer.steps,
-            history.low_since,
-            history.first_loss,
-            history.last_loss,
-        )
+        steps, since = history.optimizer.steps, history.low_since
+        first, last = history.first_loss, history.last_loss
         if since is None or steps < 20 or since > steps / 2 or not history.peak:
             return None
         if first is not None and last is not None and 0 <= last < first / 500:
             return None  # it had finished learning
-        if history.follows_loss and since > steps / 5:
+        if history.follows_loss and (history.had_settled or since > steps / 5):
             return None  # the rate was cut because progress had ended
         return Case(
             history.changed_at or history.place,

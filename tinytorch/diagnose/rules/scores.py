@@ -74,7 +74,9 @@ class NoisyScores(Rule):
         is_prediction = call.name in names.READS and any(
             each.name in ("argmax", "max") and each.shape[:1] >= (8,) for each in call.ancestry(_is_carried)
         )
-        if len(outputs) != 1 or not (is_prediction or (len(call.inputs) > 1 and call.name in _COMPARISONS)):
+        is_score = len(call.inputs) > 1 and call.name in _COMPARISONS
+        is_one_class = call.name == "eq" and any(each.name in ("argmax", "max") for each in outputs)
+        if len(outputs) != 1 or not (is_prediction or is_score or (is_one_class and call.shape[:1] >= (8,))):
             return
         if call.name == "sub" and not (call.inputs[0].shape and call.inputs[0].shape == call.inputs[1].shape):
             return

@@ -5,7 +5,7 @@ import numpy as np
 from tinytorch.core.arrays import Array
 from tinytorch.diagnose.rule import RELABELS, Case, Rule, behind, made_at, own_line
 from tinytorch.observe.watch import names
-from tinytorch.observe.watch.records import Call
+from tinytorch.observe.watch.records import Backward, Call
 
 _LOGS = frozenset(["log", "clamp", "clamp_min", "add"])
 _BY_CLASS = ("nll_loss", "cross_entropy")
@@ -26,6 +26,33 @@ class SoftmaxOverBatch(Rule):
                 ]
                 if others and others[-1] is not None and _names_classes(call, given.shape, others[-1]):
                     self._check(call, given, source)
+
+    def on_sampled_backward(self, backward: Backward) -> None:
+        """Attention whose weights add up to 1 across the samples, and are summed along something else."""
+        batches = {
+            call.inputs[0].shape[:1] for call in backward.calls if call.name in names.LOSSES and call.inputs
+        }
+        for call in backward.calls:
+            if (
+                call.name != "sum"
+                or call.option(1, "dim") != 1
+                or not call.inputs
+                or call.inputs[0].name != "mul"
+            ):
+                continue
+            for weights in call.inputs[0].inputs:
+                source = behind(weights)
+                given = source.layer and source.layer.outermost.input
+                if (
+                    source.name == "softmax"
+                    and source.option(1, "dim") == 0
+                    and len(call.inputs[0].shape) == 3
+                    and given
+                    and given.shape[:2] == source.shape[:2] == weights.shape[:2]
+                    and batches == {source.shape[:1]}
+                    and min(source.shape[:2]) > 1
+                ):
+                    self.report(_attention_case(source, call))
 
     def _check(self, call: Call, given: Call, source: Call) -> None:
         if source.name == "softmax" and call.name == "cross_entropy":
@@ -50,6 +77,16 @@ class SoftmaxOverBatch(Rule):
                 "Give dim= the dimension of the classes: dim=-1, if they come last.",
             )
         )
+
+
+def _attention_case(source: Call, total: Call) -> Case:
+    return Case(
+        source.place,
+        [total.place],
+        "softmax is taken along dimension 0, which holds the samples.",
+        f"The weights add up to 1 across {source.shape[0]} samples, and are then summed along dimension 1.",
+        "Give softmax the dimension that you sum along: dim=1.",
+    )
 
 
 def _names_classes(call: Call, shape: tuple[int, ...], target: Array) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from tinytorch.diagnose.rule import Case, Rule
 from tinytorch.observe.watch.places import Place
-from tinytorch.observe.watch.records import Layer, Model, Optimizer, Update
+from tinytorch.observe.watch.records import Layer, Leaf, Model, Optimizer, Update
 
 _ENOUGH = 3
 
@@ -47,23 +47,25 @@ class TrainInEvalMode(Rule):
             modes.evaluated_at = layer.place
 
     def on_update(self, update: Update) -> None:
-        model = update.leaves[-1].model if update.leaves else None
-        if model is None or not model.has_modes or (modes := self._modes.get(model)) is None:
-            return
-        layer, last_pass = modes.latest, update.leaves[-1].last_pass
+        for model, modes in self._modes.items():
+            if model.has_modes and modes.latest is not None:
+                leaves = [leaf for leaf in update.leaves if leaf.model is model]
+                if leaves:
+                    self._count(model, modes, update, leaves)
+
+    def _count(self, model: Model, modes: _Modes, update: Update, leaves: list[Leaf]) -> None:
+        layer, last_pass = modes.latest, leaves[-1].last_pass
         if layer is None or last_pass is None or last_pass.time < modes.time:
             return
         modes.latest = None
         if layer.is_training:
-            modes.trained_by, modes.steps_in_training, modes.steps_in_eval = (
-                update.optimizer,
-                modes.steps_in_training + 1,
-                0,
-            )
+            modes.trained_by, modes.steps_in_eval = update.optimizer, 0
+            modes.steps_in_training += 1
             return
         # A new optimizer, a part that is frozen, or no evaluation before: those are choices, not slips.
         is_same_training = not modes.steps_in_training or modes.trained_by is update.optimizer
         is_whole = all(leaf.last_pass and leaf.last_pass.time >= modes.time for leaf in model.leaves)
+        is_whole &= all(leaf.optimizers for leaf in model.leaves) or update.optimizer is None
         if modes.evaluated_at and is_same_training and is_whole:
             modes.steps_in_eval += 1
             if modes.steps_in_eval == _ENOUGH:
