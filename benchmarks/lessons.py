@@ -12,8 +12,18 @@ import nbformat
 from tests.support.lessons import LESSONS
 from tests.support.rehearsal import rehearse
 
-DEMOS_THAT_TRAIN = {"descent", "boundary", "staleness", "race", "gap"}
-SECONDS_ALLOWED = {"15": 30}  # and 10 for any other lesson
+DEMOS_THAT_TRAIN = {
+    "descent",
+    "boundary",
+    "staleness",
+    "race",
+    "gap",
+    "mystery",
+    "letters",
+    "temperature",
+    "layers",
+}
+SECONDS_ALLOWED = {"15": 30, "22": 20, "23": 30}  # and 10 for any other lesson
 
 # Linux alone reports this for the process itself, apart from whatever started it.
 PEAK_MEMORY = "print(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"

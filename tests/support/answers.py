@@ -78,7 +78,9 @@ def _read(folder, lesson):
 
 
 def _for_pytorch(source):
-    source = re.sub(r"(?m)^from tinytorch import (.+), viz$", r"from tinytorch import \1", source)
+    source = re.sub(
+        r"(?m)^from tinytorch import (?:diagnose, )?(.+), viz$", r"from tinytorch import \1", source
+    )
     return re.sub(
         r"(?m)^(from|import) tinytorch(?!\.course|\.viz| import (viz|diagnose))", r"\1 torch", source
     )

@@ -58,8 +58,10 @@ def _swap_in_pytorch():
         del sys.modules[name]
     sys.modules |= {f"tiny{name}": each for name, each in sys.modules.items() if name.startswith("torch.")}
     sys.modules |= {"tinytorch.course.demos": MagicMock(), "tinytorch.course.exercises": MagicMock()}
+    sys.modules["tinytorch.course.kit.tracebacks"] = MagicMock()  # it reads our engine's own files
     sys.modules["tinytorch.tensors"] = torch
     twin = _hollow_package("tinytorch", lambda name: getattr(torch, name))
+    twin.diagnose = types.SimpleNamespace(watch=contextlib.nullcontext)  # its findings are not compared
     twin.viz = _hollow_package("tinytorch.viz", MagicMock().__getattr__)
     for function, module in _PORTABLE_PICTURES.items():
         setattr(twin.viz, function, getattr(importlib.import_module(f"tinytorch.viz.{module}"), function))

@@ -271,6 +271,40 @@ def parse_shape(text: str) -> tuple[int, ...]:
     return tuple(int(size) for size in sizes)
 
 
+class Word(Control):
+    """A box in which to type a word. Its value has only the letters a to z: "Zoë " gives "zoe"."""
+
+    def __init__(self, label: str, value: str, *, longest: int) -> None:
+        self._longest = longest
+        self._input = widgets.Text(value, layout={"width": "140px"})
+        self._input.observe(lambda _: self.changed(), "value")
+        super().__init__(label, self._input)
+
+    @property
+    def value(self) -> str:
+        return self.value_at(self.setting)
+
+    def value_at(self, setting: str) -> str:
+        parts = unicodedata.normalize("NFKD", setting).casefold()
+        word = re.sub(r"[\s.'’\-\ufeff\u0300-\u036f]", "", parts)
+        if not re.fullmatch(f"[a-z]{{1,{self._longest}}}", word):
+            raise Problem(f"Type a word of 1 to {self._longest} letters, from a to z.")
+        return word
+
+    @property
+    def setting(self) -> str:
+        return str(self._input.value)
+
+    def summary(self) -> str:
+        return f"{self.label}: {self._input.value}"
+
+    def extremes(self) -> Sequence[str]:
+        return ["a", "w" * self._longest, "w" * (self._longest + 1), " Zoë-Ann", "", "r2d2", '<b>"权重']
+
+    def set(self, setting: str) -> None:
+        self._input.value = setting
+
+
 class Buttons(Control):
     """Buttons that remember. The value is every press so far, for the demo to replay from scratch."""
 

@@ -1,0 +1,72 @@
+"""Demos for lesson 23: attention."""
+
+import copy
+import functools
+from typing import Any
+
+from numpy.typing import NDArray
+
+import tinytorch as torch
+from tinytorch.course.kit.controls import Choice, Word
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.course.names import ALPHABET
+from tinytorch.drawing.plot import heatmap
+from tinytorch.drawing.svg import Drawing, column, flow, label
+
+__all__ = ["heads"]
+
+_SIDE, _MARGIN = 156, 16
+
+
+def heads(gpt: Any) -> Demo:
+    """Where each head of the student's own GPT looks."""
+    return Demo(
+        "type a name. Each row shows where one letter looks. Does any head follow the letter before?",
+        functools.partial(_draw_heads, copy.deepcopy(gpt)),  # running it overwrites the weights that it keeps
+        drifts=True,
+        word=Word("name", "marianne", longest=11),
+        block=Choice("block", range(len(gpt.blocks))),
+    )
+
+
+def _draw_heads(gpt: Any, word: str, block: int) -> Scene:
+    text = f".{word}"
+    code = (
+        f'scores = gpt(torch.tensor([encode("{text}")]))\n'
+        f"weights = gpt.blocks[{block}].attention.weights[0]  # (heads, {len(text)}, {len(text)})"
+    )
+    with torch.no_grad():
+        names = run(code, {"gpt": gpt, "encode": lambda text: [ALPHABET.index(each) for each in text]})
+    weights, likeliest = names["weights"].numpy(), names["scores"][0, -1].softmax(dim=0).topk(3)
+    maps = [
+        column(label(f"head {at}", bold=True), _draw_map(text, each), gap=2)
+        for at, each in enumerate(weights)
+    ]
+    guesses = zip(likeliest.indices.tolist(), likeliest.values.tolist(), strict=True)
+    following = ", ".join(
+        f"{ALPHABET[token] if token else 'the end'} {chance:.0%}" for token, chance in guesses
+    )
+    drawing = column(flow(*maps, gap=18), label(f"Likeliest after “{word}”: {following}"), gap=8)
+
+    shares = ", ".join(f"~{each.diagonal(-1).mean():.0%}" for each in weights)
+    peeks = names["weights"].triu(1).any()
+    note = f"On average, the heads give {shares} of a letter's weight to the token just before it. " + (
+        "There is weight above the diagonal: it sees the future!"
+        if peeks
+        else "Above the diagonal, the future gets exactly 0."
+    )
+    return Scene(
+        drawing.picture(f"A heat map of each head's weights for {text}."), code, note, trouble=bool(peeks)
+    )
+
+
+def _draw_map(text: str, weights: NDArray[Any]) -> Drawing:
+    drawing, cell = Drawing(), _SIDE / len(text)
+    drawing.place(heatmap(weights, _SIDE, _SIDE, limit=1), _MARGIN, _MARGIN)
+    drawing.rect(_MARGIN, _MARGIN, _SIDE, _SIDE, stroke="line", radius=0)
+    for at, letter in enumerate(text):
+        middle = _MARGIN + (at + 0.5) * cell
+        for x, y in ((middle, _MARGIN / 2), (_MARGIN / 2, middle)):
+            drawing.text(x, y, letter, size=12, mono=True, align="middle")
+    return drawing

@@ -1,0 +1,121 @@
+"""Demos for lesson 22: embeddings."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tinytorch as torch
+from tinytorch.course.kit.controls import Slider
+from tinytorch.course.kit.demo import Demo, Scene
+from tinytorch.course.kit.sandbox import run
+from tinytorch.course.names import ALPHABET, load_names
+from tinytorch.drawing.plot import Plot
+from tinytorch.drawing.svg import column, label, row
+from tinytorch.nn import functional as F
+
+__all__ = ["letters", "temperature"]
+
+_STEPS = range(0, 401, 20)
+_VOWELS = [ALPHABET.index(letter) for letter in "aeiou"]
+_CONSONANTS = [ALPHABET.index(letter) for letter in "bcdfghjklmnpqrstvwxz"]
+_MODEL = """\
+model = nn.Sequential(
+    nn.Embedding(27, 2),
+    nn.Linear(2, 27),
+)"""
+_NAMES, _LONGEST = 200, 11
+
+
+def letters() -> Demo:
+    """Each letter's two numbers, as a model learns to guess the next letter."""
+    return Demo(
+        "move through the training, and follow the vowels. Which side does `y` take?",
+        _draw_letters,
+        drifts=True,
+        step=Slider("step", _STEPS, arrows=True),
+    )
+
+
+@functools.cache
+def _tables() -> dict[int, NDArray[Any]]:
+    text = f".{'.'.join(load_names()[0])}."
+    tokens = torch.tensor([ALPHABET.index(letter) for letter in text])
+    torch.manual_seed(0)
+    model = run(_MODEL, {"nn": torch.nn})["model"]
+    optimizer, tables = torch.optim.Adam(model.parameters(), lr=0.02), {}
+    for step in _STEPS:
+        for rows in torch.randint(len(tokens) - 1, (_STEPS.step, 256)) if step else ():
+            optimizer.zero_grad()
+            F.cross_entropy(model(tokens[rows]), tokens[rows + 1]).backward()
+            optimizer.step()
+        tables[step] = model[0].weight.detach().numpy().copy()
+    return tables
+
+
+def _draw_letters(step: int) -> Scene:
+    table, every = _tables()[step], np.concatenate(list(_tables().values()))
+    x, y = ((low - 0.3, high + 0.3) for low, high in zip(every.min(0), every.max(0), strict=True))
+    plot = Plot(x_label="first number", y_label="second number", x=x, y=y, width=480, height=320)
+    for token, (across, up) in enumerate(table.tolist()):
+        is_vowel, letter = token in _VOWELS, ALPHABET[token]
+        plot.text(
+            across,
+            up,
+            letter.upper() if is_vowel else letter.replace(".", "•"),
+            "orange" if is_vowel else "blue",
+        )
+    distances = np.linalg.norm(table[_VOWELS, None] - table, axis=2)
+    among = distances[:, _VOWELS].sum() / (len(_VOWELS) * (len(_VOWELS) - 1))
+    note = (
+        f"After {step} steps, a vowel is on average ~{among:.1f} from another vowel, and "
+        f"~{distances[:, _CONSONANTS].mean():.1f} from a consonant. The vowels are drawn as capitals."
+    )
+    picture = plot.drawing().picture("Each token, drawn at the two numbers of its embedding.")
+    return Scene(picture, f"{_MODEL}\n# after {step} steps:\nmodel[0].weight", note)
+
+
+def temperature(model: Any) -> Demo:
+    """What the student's own model writes, at each temperature."""
+    return Demo(
+        "cool it until it repeats itself, and heat it until it babbles.",
+        functools.partial(_draw_samples, model),
+        drifts=True,
+        heat=Slider("temperature", [0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 4.0], 1.0),
+    )
+
+
+def _draw_samples(model: Any, heat: float) -> Scene:
+    code = (
+        f"chances = (model(so_far)[:, -1] / {heat}).softmax(dim=1)\n"
+        "so_far = torch.cat([so_far, torch.multinomial(chances, 1)], dim=1)"
+    )
+    start = torch.tensor([[ALPHABET.index(letter) for letter in ".ma"]])
+    state = {"model": model, "so_far": torch.zeros(_NAMES, 1, dtype=torch.long)}
+    with torch.no_grad():
+        likeliest = run(code, {"model": model, "so_far": start})["chances"][0].topk(8)
+        torch.manual_seed(0)
+        for _ in range(_LONGEST):
+            run(code, state)
+    names = ["".join(ALPHABET[token] for token in each).split(".")[1] for each in state["so_far"].tolist()]
+    known = set(load_names()[0])
+
+    plot = Plot(title="The likeliest letters after “ma”", y=(0, 1.1), width=330, height=180)
+    plot.bars(
+        [ALPHABET[token] for token in likeliest.indices.tolist()], likeliest.values.tolist(), ["blue"] * 8
+    )
+    written = [
+        label(f"{name} ✓", "green", mono=True) if name in known else label(name or "(empty)", mono=True)
+        for name in names[:24]
+    ]
+    columns = row(*(column(*written[at : at + 8], gap=5) for at in (0, 8, 16)), gap=18)
+    listing = column(label("The first 24 (✓ is a training name)", bold=True), columns, gap=8)
+    note = (
+        f"Of {_NAMES} names drawn at a temperature of {heat:g}, ~{len(set(names))} are different, and "
+        f"~{sum(name in known for name in names)} are in the training set."
+    )
+    picture = row(plot.drawing(), listing).picture(
+        "The next letter's probabilities, and names that were drawn."
+    )
+    return Scene(picture, code, note)
