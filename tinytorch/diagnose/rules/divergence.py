@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
 
-from tinytorch.diagnose.rule import Case, Rule
+from tinytorch.diagnose.rule import Case, Rule, behind
 from tinytorch.observe.watch.records import Call, Leaf, Update
 
 _GROWTH = 100
@@ -19,17 +19,20 @@ class Descent:
 
     update: Update
     first_rate: float
+    first_sizes: list[float]
     first: list[float] = field(default_factory=list)
     last: deque[float] = field(default_factory=lambda: deque(maxlen=4))
     rate: float = 0.0
     steps: int = 0
+    has_swollen: bool = False  # some weights are twice as large as after the first step
     onset: tuple[int, float] | None = None  # the first step with a far higher loss, and that loss
 
     def has_grown(self, steps: int) -> bool:
         """Whether each of the last `steps` losses is far above where the run began."""
         lowest = min(list(self.last)[-steps:])
-        if self.onset is not None and self.onset[0] > _EARLY and self.last[-1] < self.onset[1]:
-            return False  # one jump in a calm run, and downhill since: the data changed
+        step, jump = self.onset or (0, 0.0)
+        if step > _EARLY and (self.last[-1] < jump or not self.has_swollen):
+            return False  # the run began calmly, and it is the data or the loss that changed
         # One sample's loss may be small by luck. A long run is held against the higher of its first two.
         is_sure = self.steps < 10 or min(self.first[-1], self.last[-1] / _GROWTH) > _GROWTH * self.first[0]
         start = self.first[0] if is_sure else max(self.first)
@@ -48,7 +51,7 @@ class Divergence(Rule):
             return
         descent = self._descents.get(leaf)
         if descent is None or descent.update.optimizer is not update.optimizer:
-            descent = Descent(update, update.optimizer.rate() if update.optimizer else 0.0)
+            descent = Descent(update, update.optimizer.rate() if update.optimizer else 0.0, _sizes(update))
             kept = {key: each for key, each in self._descents.items() if key.call.tensor() is not None}
             self._descents = {**kept, leaf: descent}
         descent.steps += 1
@@ -61,8 +64,16 @@ class Divergence(Rule):
         descent.last.append(loss)
         if loss > _GROWTH * descent.first[0] > 0:
             descent.onset = descent.onset or (descent.steps, loss)
+            descent.has_swollen = descent.has_swollen or any(
+                now > 2 * then for now, then in zip(_sizes(descent.update), descent.first_sizes, strict=True)
+            )
             descent.rate = max(descent.rate, update.optimizer.rate()) if update.optimizer else 0.0
             self.suspect(leaf, partial(_verdict, descent))
+
+
+def _sizes(update: Update) -> list[float]:
+    arrays = [leaf.call.values() for leaf in update.leaves[:4] + update.leaves[-4:]]
+    return [0.0 if values is None else float(abs(values).max(initial=0)) for values in arrays]
 
 
 def _verdict(descent: Descent) -> Case | None:
@@ -73,8 +84,10 @@ def _case(descent: Descent, loss: float) -> Case | None:
     optimizer, write = descent.update.optimizer, descent.update.write
     if optimizer and (any(optimizer.settings("maximize")) or descent.rate > 10 * descent.first_rate):
         return None  # it is meant to climb, or rates are being tried out
-    if write and not descent.update.leaves[0].is_parameter and _climbs(write):
-        return None
+    leaf = descent.update.leaves[0]
+    is_beside_a_model = leaf.last_pass and any(other.is_parameter for other in leaf.last_pass.leaves)
+    if write and not leaf.is_parameter and (is_beside_a_model or _climbs(write)):
+        return None  # an input that is made to fool a model
     rate = f" from {descent.first_rate:.3g}" if optimizer else ""
     if write and _climbs(write):
         fix = "Check the sign: an update subtracts the gradient. If it does, lower the learning rate."
@@ -86,12 +99,13 @@ def _case(descent: Descent, loss: float) -> Case | None:
         "the updates make the loss grow instead of shrink.",
         f"It went from {descent.first[0]:.3g} to {loss:.3g} in {descent.steps} steps.",
         fix,
-        descent.update.leaves[0].last_pass and descent.update.leaves[0].last_pass.place,
+        leaf.last_pass and leaf.last_pass.place,
     )
 
 
 def _climbs(write: Call) -> bool:
     step = write.inputs[1] if write.name in ("set_data", "copy_") and len(write.inputs) > 1 else write
+    step = behind(step, frozenset(["clamp", "min", "max"]))
     return step.name in ("add", "add_") and not any(
         type(value) in (int, float) and value < 0
         for call in (step, *step.inputs)

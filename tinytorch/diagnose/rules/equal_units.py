@@ -16,9 +16,8 @@ _ENOUGH = 8  # updates
 class EqualUnits(Rule):
     kind, lesson = "equal-units", 20
     follows_from = ("zeroed-before-step",)
-    _equal: dict[Leaf, tuple[int, int]] = field(
-        default_factory=dict
-    )  # the dimension of the units, and the updates that they stayed equal for
+    # For each weight: the dimension of its units, and for how many updates they have stayed equal.
+    _equal: dict[Leaf, tuple[int, int]] = field(default_factory=dict)
 
     def on_sampled_backward(self, backward: Backward) -> None:
         for leaf, (dim, _) in list(self._equal.items()):

@@ -37,9 +37,8 @@ class FirstNan(Rule):
     kind, lesson = "first-nan", 21
     every = ("not_finite", *names.STEEP)
     follows_from = ("divergence", "never-zeroed", "nll-needs-log")
-    _makers: dict[Call, str] = field(
-        default_factory=dict
-    )  # lately: what made a value that is not finite, and from what
+    # Lately: what made a value that is not finite, and from what.
+    _makers: dict[Call, str] = field(default_factory=dict)
     _steep: list[Call] = field(default_factory=list)  # where the gradient may turn NaN in the coming pass
     _pending: tuple[Case, list[Leaf], Backward] | None = None
     _is_done: bool = False

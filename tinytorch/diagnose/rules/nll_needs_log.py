@@ -19,17 +19,19 @@ class NllNeedsLog(Rule):
         given = call.inputs[0]
         if not given.requires_grad or call.shape:  # unreduced, it also serves to pick one entry of each row
             return
-        source = behind(given, CARRIED | _POOLS)
-        is_affine = source.name == "add" and {input.name for input in source.inputs} <= names.PRODUCTS | {
-            "leaf"
-        }
+        source = behind(given, CARRIED | _POOLS | {"div"})
+        terms = {input.name for input in source.inputs}
+        is_affine = source.name == "add" and terms <= names.PRODUCTS | {"leaf"}
         if source.name != "softmax" and source.name not in _RAW and not is_affine:
             return
         if (values := given.values()) is None or not values.size:
             return
         total = float(np.exp(values).sum(int(values.ndim > 1)).mean())
         if abs(total - 1) > 0.01:
-            is_softmax = source.name == "softmax"
+            if source.name == "softmax":
+                fix = "Use log_softmax in place of softmax."
+            else:
+                fix = "Apply log_softmax to the scores first, or use cross_entropy, which does that for you."
             self.report(
                 Case(
                     call.place,
@@ -37,14 +39,7 @@ class NllNeedsLog(Rule):
                     f"nll_loss expects log-probabilities, and was given the output of {source.name}.",
                     f"The exponentials of a row should add up to 1. Here they add up to {total:.3g} on"
                     " average.",
-                    (
-                        "Use log_softmax in place of softmax."
-                        if is_softmax
-                        else (
-                            "Apply log_softmax to the scores first, or use cross_entropy, which does that for"
-                            " you."
-                        )
-                    ),
+                    fix,
                     source.place,
                 )
             )

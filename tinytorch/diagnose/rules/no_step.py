@@ -28,6 +28,8 @@ class NoStep(Rule):
             return None
         if any(leaf.writes for leaf in backward.leaves) or len(self._sums.get(leaves[0], ())) != 1:
             return None
+        if any(leaf.grad_reads >= leaf.passes for leaf in leaves):
+            return None  # the gradients are wanted for themselves
         if any(isinstance(key, tuple) and verdict() for key, verdict in self._suspects.items()):
             return None  # it was meant to be updated by hand, and that is reported
         return Case(

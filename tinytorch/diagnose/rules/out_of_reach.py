@@ -15,6 +15,7 @@ _RANGES = {
     "sigmoid": (0, 1), "softmax": (0, 1), "tanh": (-1, 1), "relu": (0, math.inf), "relu_": (0, math.inf),
     "softplus": (0, math.inf), "relu6": (0, 6), "log_softmax": (-math.inf, 0),
 }  # fmt: skip
+_BINARY = "binary_cross_entropy_with_logits"
 _CARRIED = RELABELS | names.PARTS | names.TRANSPOSES
 _OF_AN_ERROR = frozenset(
     ["pow", "power", "square", "abs", "mean", "sum", "sqrt", "norm", "div", "mul", "add"]
@@ -24,7 +25,7 @@ _OF_AN_ERROR = frozenset(
 @dataclass(eq=False)
 class OutOfReach(Rule):
     kind, lesson = "out-of-reach", 17
-    sampled = (*names.ERRORS, "sub", "cross_entropy")
+    sampled = (*names.ERRORS, "sub", "cross_entropy", _BINARY)
     follows_from = ("outer-broadcast",)
     _targets: dict[Place, list[float]] = field(default_factory=dict)
     _waiting: tuple[Call, Case] | None = None
@@ -42,6 +43,13 @@ class OutOfReach(Rule):
         if call.name == "cross_entropy":
             if last.name == "sigmoid":
                 self.report(_squashed_scores(call, last, output.shape[len(output.shape) > 1]))
+        elif call.name == _BINARY:
+            if (
+                last.name in ("relu", "relu_")
+                and (values := target.values()) is not None
+                and (values < 0.5).any()
+            ):
+                self.report(_never_no(call, last))
         elif math.prod(target.shape) == math.prod(output.shape) and (values := target.values()) is not None:
             seen = [*self._targets.get(call.place, ())[-512:], *values.ravel()[:: 1 + values.size // 512]]
             self._targets[call.place] = seen if len(seen) < 32 else []
@@ -89,4 +97,14 @@ def _squashed_scores(call: Call, last: Call, classes: int) -> Case:
         f"With {classes} classes, the loss for a sample cannot fall below"
         f" {math.log(1 + (classes - 1) / math.e):.2f}.",
         "Remove that last sigmoid, and return the raw scores.",
+    )
+
+
+def _never_no(call: Call, last: Call) -> Case:
+    return Case(
+        own_line(last, call),
+        [call.place, made_at(last)],
+        "relu keeps the scores at 0 or above, so the model can never say no.",
+        "A score of 0 stands for a probability of 0.5, and some targets are lower.",
+        "Remove that last relu, and return the raw scores.",
     )

@@ -46,8 +46,9 @@ class RateVanished(Rule):
             return
         if rate < history.rate and history.had_settled is None and loss is not None and earlier is not None:
             history.had_settled = abs(loss - earlier) <= 1e-3 * abs(earlier)
+        is_switched_off = not rate and history.rate == history.peak  # that is no schedule, but a choice
         history.rate, history.peak = rate, max(history.peak, rate)
-        if rate > history.peak * _NOTHING:
+        if rate > history.peak * _NOTHING or is_switched_off:
             history.low_since = None
         elif history.low_since is None:
             history.low_since = optimizer.steps

@@ -7,6 +7,7 @@ None of those compares the output of one pass with the right answers, and then d
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -40,7 +41,7 @@ class NoisyScores(Rule):
     sampled = (*_COMPARISONS, "numpy", "tolist")
     _trained: set[tuple[Place, bool]] = field(default_factory=set)
     _sampled_from: set[Model] = field(default_factory=set)
-    _repeats: Counter[tuple[Model, Call | None]] = field(default_factory=Counter)
+    _repeats: Counter[tuple[Model, Hashable]] = field(default_factory=Counter)
 
     def concerns(self, noise: Call, model: Layer) -> bool:
         raise NotImplementedError
@@ -50,7 +51,7 @@ class NoisyScores(Rule):
 
     def on_model(self, layer: Layer) -> None:
         if layer.model.leaves and layer.input is not None:
-            key = layer.model, layer.input
+            key = layer.model, _identity(layer, layer.input)
             if len(self._repeats) > 64:
                 self._repeats.clear()
             self._repeats[key] += 1
@@ -108,6 +109,12 @@ class NoisyScores(Rule):
 
     def _verdict(self, key: tuple[Place, bool], model: Model, case: Case) -> Case | None:
         return None if key in self._trained or model in self._sampled_from else case
+
+
+def _identity(layer: Layer, input: Call) -> Hashable:
+    """What tells that an input was given before. The same slice may be taken anew for each pass."""
+    values = None if layer.is_training and layer.is_recording else input.values()
+    return input if values is None else hash(values.tobytes())
 
 
 def _is_carried(call: Call) -> bool:

@@ -8,7 +8,8 @@ from tinytorch.diagnose.rule import RELABELS, Case, Rule, behind, made_at
 from tinytorch.observe.watch import names
 from tinytorch.observe.watch.records import Backward, Call
 
-CARRIED = RELABELS | names.TRANSPOSES | names.PARTS | names.DROPOUTS | {"cat", "stack"}
+CARRIED = RELABELS | names.TRANSPOSES | names.PARTS | names.DROPOUTS | {"cat", "stack", "clamp"}
+_AVERAGING = frozenset(["add", "div", "mul", "mean", "sum", "stack"])
 
 
 class SoftmaxTwice(Rule):
@@ -52,9 +53,8 @@ class SoftmaxTwice(Rule):
 
 def _is_softmax_by_hand(source: Call, scores: Call, dim: int) -> bool:
     is_ratio = source.name == "div" and source.inputs and source.inputs[0].name == "exp"
-    if not is_ratio and not (
-        source.name == "exp" and source.inputs and source.inputs[0].name == "log_softmax"
-    ):
+    is_undone = source.name == "exp" and source.inputs and source.inputs[0].name == "log_softmax"
+    if not (is_ratio or is_undone or behind(source, _AVERAGING).name == "softmax"):
         return False
     values = scores.values()
     return values is not None and bool(np.allclose(values.sum(dim), 1, atol=1e-3))
