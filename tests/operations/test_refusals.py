@@ -17,6 +17,7 @@ REFUSALS = {
         ("x[0] @ torch.ones(2)", "inconsistent tensor size"),
         ("x @ x[0, 0]", "need to be at least 1D"),
         ("x @ x.t().double()", "same dtype"),
+        ("torch.isin(x > 0, x)", "Unsupported input type encountered for isin(): Bool"),
         ("x.t().view(6)", "view size is not compatible"),
         ("x.view(4, -1)", "shape '[4, -1]' is invalid for input of size 6"),
         ("x.view(-1, -1)", "only one dimension can be inferred"),

@@ -95,6 +95,7 @@ torch.normal(x, p); torch.normal(x, 2.0); torch.normal(1.0, p)
 NOT_DIFFERENTIABLE = _calls("""
 x.eq(y); x.ne(y); x.lt(0); x.le(y); x.gt(v); x.ge(0); x == y; x > 0
 x.equal(x); x.isclose(y, atol=1); x.allclose(y)
+torch.isin(i, j); torch.isin(x.t(), x[0], invert=True); torch.isin(i, 2); torch.isin(2.0, i)
 x.isnan(); x.isinf(); x.isfinite(); mask.logical_not(); mask.logical_and(i)
 mask.logical_or(i); mask.logical_xor(z)
 i.bitwise_not(); ~mask; i.bitwise_and(3); i.bitwise_or(1); i.bitwise_xor(i); mask & (x > 0); mask | (x > 0)

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tinytorch.core import dtypes
+from tinytorch.core.arrays import copy_of
+from tinytorch.core.devices import mixed_devices
 from tinytorch.graph.cuts import note_cut
+from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import write
-from tinytorch.operations._elementwise import combine, elementwise, pointwise, result_type
+from tinytorch.operations._elementwise import combine, elementwise, number_as, pointwise, result_type
 from tinytorch.operations._signature import check_any_tensor, elementwise_op, not_for_dtype, op
 
 if TYPE_CHECKING:
@@ -156,6 +159,25 @@ def allclose(
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether the shapes and all the values are the same."""
     return input._array.shape == other._array.shape and bool(eq(input, other)._array.all())
+
+
+@op
+def isin(
+    elements: Operand, test_elements: Operand, *, assume_unique: bool = False, invert: bool = False
+) -> Tensor:
+    """For each of `elements`, whether it is among `test_elements`. `assume_unique` is only a hint."""
+    check_any_tensor("isin", elements, test_elements)
+    if dtypes.bool_ in (result_type(elements), result_type(test_elements)):
+        raise RuntimeError("Unsupported input type encountered for isin(): Bool. Convert it with .long().")
+    tensors = [each for each in (elements, test_elements) if isinstance(each, TensorBase)]
+    if tensors[0].device != tensors[-1].device:
+        raise mixed_devices(tensors[0].device, tensors[-1].device)
+    kind = result_type(elements, test_elements)
+    sought, among = (
+        copy_of(each._array, kind._numpy) if isinstance(each, TensorBase) else number_as(each, kind)
+        for each in (elements, test_elements)
+    )
+    return tensors[0]._new(np.isin(sought, among, invert=invert))
 
 
 def _on_bits(function: np.ufunc, *operands: Operand) -> Tensor:

@@ -18,7 +18,7 @@ from tinytorch.operations.arithmetic import (
 )  # fmt: skip
 from tinytorch.operations.comparison import (
     allclose, bitwise_and, bitwise_left_shift, bitwise_not, bitwise_or, bitwise_right_shift, bitwise_xor,
-    eq, equal, ge, gt, isclose, isfinite, isinf, isnan, le, logical_and, logical_not, logical_or,
+    eq, equal, ge, gt, isclose, isfinite, isin, isinf, isnan, le, logical_and, logical_not, logical_or,
     logical_xor, lt, ne,
 )  # fmt: skip
 from tinytorch.operations.einsum import einsum
@@ -107,7 +107,7 @@ __all__ = [
     "float", "float16", "float32", "float64", "floor", "floor_divide", "fmod", "frac", "from_numpy", "full",
     "full_like", "gather", "ge", "get_default_dtype", "get_rng_state", "gt", "half", "hstack", "iinfo",
     "index_add", "index_put", "index_select", "initial_seed", "int", "int8", "int16", "int32", "int64",
-    "is_floating_point", "is_tensor", "isclose", "isfinite", "isinf", "isnan", "layout", "le", "lerp",
+    "is_floating_point", "is_tensor", "isclose", "isfinite", "isin", "isinf", "isnan", "layout", "le", "lerp",
     "linspace", "log", "log1p", "log2", "log10", "log_softmax", "logical_and", "logical_not", "logical_or",
     "logical_xor", "logsumexp", "long", "lt", "manual_seed", "masked_fill", "masked_select", "matmul", "max",
     "maximum", "mean", "median", "memory_format", "meshgrid", "min", "minimum", "mm", "movedim", "mul",
