@@ -26,6 +26,9 @@ def check_sources(demo):
             assert eval(working[1].replace("×", "*")) == int(working[2]) == element
         else:
             assert numbers(scene.note)[0] == element
+        if told := re.search(r"names (row|column) (\d)", scene.note):
+            source = re.search(r"`x\[(?P<row>\d), (?P<column>\d)\]`", scene.note)
+            assert source[told[1]] == told[2] == str(arrays["index"].flat[at["element"] % 6])
         assert ("started again" in scene.note) == (at["element"] >= arrays["result"].size)
         assert arrays["result"].size <= len(demo.controls["element"].settings())
         assert scene.picture.svg.count('stroke-width="2.5"') == 1 + sum(np.size(each) for each in parts)
@@ -109,7 +112,7 @@ def test_race_reports_each_loss_and_the_leader():
 def test_race_shows_that_turning_the_ravine_slows_only_adam():
     straight, turned = (numbers(optimizers.race().scene_at(turn=turn).note)[1:] for turn in (0, 45))
     assert turned[:2] == straight[:2]
-    assert turned[2] > 10 * straight[2]
+    assert straight[2] == min(straight) and turned[2] == max(turned)  # from first to last, as the lesson says
 
 
 def test_race_loses_first_sgd_and_then_momentum_as_the_rates_rise():

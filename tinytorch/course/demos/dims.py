@@ -90,6 +90,9 @@ def _draw(operation: _Operation, element: int) -> Scene:
     sources = {name: _sources(line, names, name, index) for name in operation.shapes}
 
     note = f"`{_element('result', index)}` is {_working(operation, names, sources, result[index].item())}."
+    if "index" in names:
+        along = "column" if "gather(1" in line else "row"
+        note += f" At the same place, the index names {along} {names['index'][index].item()}."
     if element >= result.numel():
         note += f" (The result has only {count(result.numel(), 'element')}, so the count has started again.)"
     inputs = [

@@ -31,7 +31,7 @@ _ONE_STEP = (
 def race() -> Demo:
     """SGD, momentum and Adam, from one start in a ravine that can be turned."""
     return Demo(
-        "replay the race from step 0. Then raise the rates, and then turn the ravine.",
+        "replay the race from step 0. Turn the ravine, and turn it back. Then raise the rates.",
         _draw_race,
         steps=Slider("steps", range(_MOST_STEPS + 1), _MOST_STEPS, arrows=True),
         boost=Slider("rates ×", [0.1, 0.5, 1, 2, 10], 1),

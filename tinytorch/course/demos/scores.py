@@ -29,15 +29,15 @@ def push() -> Demo:
 
 
 def _draw_push(cat: float, dog: float, fox: float, label: int, twice: bool) -> Scene:
-    scores = [cat, dog, fox]
+    scores, handed = [cat, dog, fox], "scores.softmax(dim=1)" if twice else "scores"
     code = (
         f"scores = torch.tensor([{scores}], requires_grad=True)\n"
-        f"handed = scores{'.softmax(dim=1)' if twice else ''}\n"
-        f"loss = F.cross_entropy(handed, torch.tensor([{label}]))\n"
+        f"loss = F.cross_entropy({handed}, torch.tensor([{label}]))\n"
         "loss.backward()"
     )
     names = run(code, {"F": F})
-    probabilities, gradient = names["handed"].softmax(dim=1)[0].tolist(), names["scores"].grad[0].tolist()
+    once, gradient = names["scores"][0].softmax(dim=0), names["scores"].grad[0].tolist()
+    probabilities = (once.softmax(dim=0) if twice else once).tolist()
     loss, name = names["loss"].item(), _CLASSES[label]
 
     rival = max(score for at, score in enumerate(scores) if at != label)
@@ -48,7 +48,7 @@ def _draw_push(cat: float, dog: float, fox: float, label: int, twice: bool) -> S
         f"The gradient of its score is {gradient[label]:.2g}"
     )
     if twice:
-        note += f", where one softmax would give {names['handed'][0, label].item() - 1:.2g}."
+        note += f", where one softmax would give {once[label].item() - 1:.2g}."
     else:
         note += ": its probability, minus 1."
     panels = row(

@@ -6,6 +6,11 @@ from tinytorch.course import Wrong, call, exercise, expect_tensor, expect_value,
 
 __all__ = ["batched", "every_pair", "paired", "regret", "stacked", "table"]
 
+MAX_GIVES_A_PAIR = [
+    (phrase, "With a `dim`, `max` returns both values and indices. Take its `.values`.")
+    for phrase in ("return_types.max", "'max'")
+]
+
 
 @exercise
 def batched(guess: Any) -> str:
@@ -61,7 +66,14 @@ def every_pair(function: Any) -> str:
             ),
             (expected / k, "That is the mean of the products. A dot product is their sum."),
         ]
-        expect_tensor(call(function, questions, answers), expected, mistakes)
+        errors = [
+            ("t() expects", "For a batch, name the two dimensions to swap, with `transpose`."),
+            (
+                "batch2 tensor",
+                "The sizes that touch the `@` must both be `k`, with the batch still in front.",
+            ),
+        ]
+        expect_tensor(call(function, questions, answers, errors=errors), expected, mistakes)
     if loops(function, (torch.ones(2, 2, 2),) * 2, (torch.ones(12, 12, 12),) * 2):
         raise Wrong("The numbers are right. Now do it with no loop: `@` takes a whole batch at once.")
     return "Every question met every answer of its own item, and `k` was summed away."
@@ -77,6 +89,7 @@ def regret(function: Any) -> str:
         square = "That is a table, with every student against every student."
         mistakes = [
             (own - best, "The sign is the wrong way round. Take the chosen mark from the best."),
+            (marks.argmax(dim=1) - chosen, "Those are the exams' numbers. Subtract the marks themselves."),
             (marks.max() - own, "That is the best mark of the whole table. Each student has their own."),
             (best - marks[:, chosen], f"{square} Index the rows with a list too."),
             (best.unsqueeze(1) - marks[:, chosen], f"{square} Index the rows with a list too."),
@@ -84,8 +97,7 @@ def regret(function: Any) -> str:
             (best.unsqueeze(1) - own, f"{square} The best marks are a column: squeeze it."),
             ((best - own).unsqueeze(1), "The numbers are right, but they are a column. Return a vector."),
         ]
-        pair = "With a `dim`, `max` returns both values and indices. Take its `.values`."
-        answer = call(function, marks, chosen, errors=[("return_types.max", pair), ("'max'", pair)])
+        answer = call(function, marks, chosen, errors=MAX_GIVES_A_PAIR)
         expect_tensor(answer, best - own, mistakes)
     if loops(function, *((torch.ones(n, n), torch.arange(n)) for n in (2, 14))):
         raise Wrong("The numbers are right. Now do it with no loop: two lists of indices pair up.")

@@ -41,6 +41,7 @@ def first_step(guess: Any) -> str:
         ((0.4, -10), sgd),
         ((-0.4, 10), sgd),
         ((-0.1, 0.1), "The sizes are right. Write them as distances, with no sign."),
+        (0.1, "Write a pair: one distance for along the ravine, and one for across it."),
         ((1, 1), "That is `direction / size`. It is then multiplied by the rate."),
     ]
     if not matches(guess, (0.1, -0.1)):  # the step itself, with its signs
@@ -74,11 +75,14 @@ def rmsprop(function: Any) -> str:
             (place - step, "Return `place` first, and then `square`."),
             (square, "`square` has not changed. Return the new average."),
             (0.99 * square + gradient**2, "An average mixes in only a little of the new: 1 − 0.99 of it."),
+            (0.99 * square + 0.001 * gradient**2, "The two shares must add up to 1, and one is 0.99."),
+            (0.999 * square + 0.001 * gradient**2, "Those are Adam's shares. This one keeps 0.99."),
             (0.01 * square + 0.99 * gradient**2, "It should keep 0.99 of the old value, not of the new."),
             (0.99 * square + 0.01 * gradient, "Average the square of the gradient."),
         ]
         expect_tensor(answer[1], average, mistakes, name="The new `square`")
         mistakes = [
+            (step, "That is only the step. Subtract it from `place`."),
             (place + step, "That step goes uphill. Subtract it."),
             (place - rate * gradient / (average + 1e-8), "Divide by the root of the average."),
             (
@@ -152,7 +156,10 @@ def _judge_training(function: Any, model: Any, batches: list[Any], epochs: int) 
     call(function, theirs, batches, optimizer, scheduler, epochs, returns=False)
     found, halvings = list(theirs.parameters()), scheduler.last_epoch
     if matches(found, trained(clip=False, halve="batch"), 1e-3):
-        raise Untried("The bug is still there. Nothing is clipped, and the rate is halved after every batch.")
+        raise Untried(
+            f"The bug is still there. Nothing is clipped, and in {epochs} epochs the rate fell from 0.2 to "
+            f"{scheduler.get_last_lr()[0]:.1g}."
+        )
     if halvings != epochs:
         raise Wrong(
             f"In {epochs} epochs of {len(batches)} batches, the rate was halved {count(halvings, 'time')}. "

@@ -24,6 +24,8 @@ __all__ = ["modes", "penalty", "split", "survivors", "winner"]
 
 @exercise
 def winner(guess: Any) -> str:
+    if isinstance(guess, str) and "%" in guess:
+        raise Wrong("Write only the number, with no quotation marks and no % sign.")
     percentage = as_number(guess, "The percentage")
     if not (8 <= percentage <= 12 or matches(percentage, 0.1)):
         raise Wrong(
@@ -51,13 +53,17 @@ def split(function: Any) -> str:
         writers = [names[at % 4] for at in range(samples)]
         chance().shuffle(writers)
         x, held_out = torch.randint(100, (samples, 2)).float(), chance().sample(names, how_many)
-        answer = call(function, x.clone(), torch.tensor(writers), list(held_out))
+        errors = [
+            ("Boolean value of Tensor", "`in` and `if` take one writer at a time, not all of `writers`.")
+        ]
+        answer = call(function, x.clone(), torch.tensor(writers), list(held_out), errors=errors)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise Wrong("Return a pair: the rows to train on, and the rows to test on.")
         test = torch.tensor([writer in held_out for writer in writers])
         mistakes = [
             (x[test], "Those are the rows to test on. Return the training rows first."),
             (x, "That trains on every row, so the test rows have leaked."),
+            (x.unsqueeze(0), "That index is one `True`, not a mask. Compare with one writer at a time."),
             *(
                 (x[torch.tensor(writers) != one], "Only one of the held-out writers is kept out of training.")
                 for one in held_out
@@ -85,6 +91,9 @@ def penalty(function: Any) -> str:
             (decay / 2 * everything, "That charges for the biases too."),
             (decay * everything, "That charges for the biases too. And the slope of w² is 2w, so halve it."),
             (squares / 2, "Multiply it by `decay`."),
+            (decay / 2 * sum(each.sum() ** 2 for each in weights.values()), "Square first, and then sum."),
+            (decay / 2 * sum(each.norm() for each in weights.values()), "A norm is a root. Square it."),
+            (0, 'Nothing is charged. A name may be `"weight"`, or longer, such as `"0.weight"`.'),
             (
                 decay / 2 * sum((each**2).mean() for each in weights.values()),
                 "Sum the squares: take no mean.",

@@ -17,16 +17,18 @@ from tinytorch.course import (
     torch,
     watching,
 )
+from tinytorch.course.exercises.dims import MAX_GIVES_A_PAIR
 
-__all__ = ["doubled", "first_loss", "gradient", "log_sum_exp", "loss", "pushes"]
+__all__ = ["first_loss", "gradient", "log_sum_exp", "loss", "pushes", "shifted"]
 
 
 @exercise
-def doubled(guess: Any) -> str:
-    why = "Work out the fraction. The top goes from exp(1) to exp(2), and each exp(0) is still 1."
-    mistakes = [(word, why) for word in ("less", "the same", "same")]
-    expect_value(guess, "more", mistakes, hint='Answer `"more"`, `"less"` or `"the same"`.')
-    return "It gets 0.79. Its lead has doubled, so the model is surer of the same answer."
+def shifted(guess: Any) -> str:
+    why = "exp(11) is exp(10) × exp(1). What happens to the top of the fraction, and to the bottom?"
+    if not matches(guess, "same"):
+        mistakes = [("more", why), ("less", why)]
+        expect_value(guess, "the same", mistakes, hint='Answer `"more"`, `"less"` or `"the same"`.')
+    return "Top and bottom are both multiplied by exp(10). Only the gaps between the scores matter."
 
 
 @exercise
@@ -63,7 +65,7 @@ def log_sum_exp(function: Any) -> str:
     columns_apart = torch.randn(2, 3) + torch.tensor([1000.0, 1000.0, -1000.0])
     for scores in [*ordinary, rows_apart, columns_apart]:
         with watching() as seen:
-            answer = call(function, scores.clone())
+            answer = call(function, scores.clone(), errors=MAX_GIVES_A_PAIR)
         if seen.ran("logsumexp", "softmax", "log_softmax", "cross_entropy"):
             raise Wrong("That lets PyTorch do the trick for you. Build it from `exp` and `log`.")
         require_tensor(answer)
@@ -77,6 +79,7 @@ def log_sum_exp(function: Any) -> str:
         mistakes = [
             (expected.unsqueeze(1), "The numbers are right, but they are a column. Return a vector."),
             (expected - top, "Each is too low by its row's largest score. Add back what you subtracted."),
+            (top, "That is only each row's largest score. The other scores add a little to it."),
             (scores.logsumexp(dim=0), "That is one for each column. Sum the other dimension away."),
             (
                 expected - top + top.unsqueeze(1),
@@ -113,6 +116,11 @@ def gradient(function: Any) -> str:
             (-each / samples, "That is the way that a step goes. The gradient has the other sign."),
             (-each, "The sign is the wrong way round. And remember that the loss is a mean."),
             (each / scores.shape[1], "The mean is over the samples, and not the classes."),
+            (each / scores.numel(), "The mean is over the samples alone, and not every score."),
+            (
+                each.mean(dim=0),
+                "Each sample keeps its own row. Divide by the number of samples, with no sum.",
+            ),
             *(
                 (mistake / divisor, message)
                 for divisor in (1, samples)
@@ -135,6 +143,8 @@ def loss(function: Any) -> str:
         mistakes = [
             (F.nll_loss(across, labels), "The dimension is right now. But `nll_loss` takes no logarithm."),
             (F.nll_loss(down.log(), labels), "It is above 0 now. But that softmax runs over the samples."),
+            (-F.nll_loss(across, labels), "That is the mean probability of the labels. Where is the `log`?"),
+            (-F.nll_loss(down, labels), "Changing the sign only hides it. What does `nll_loss` want?"),
             (F.nll_loss(scores, labels), "`nll_loss` takes log-probabilities, and those are logits."),
             (F.cross_entropy(across, labels), "That takes softmax twice: `cross_entropy` has its own."),
             (F.cross_entropy(down, labels), "That takes softmax twice: `cross_entropy` has its own."),
