@@ -54,7 +54,8 @@ def split(function: Any) -> str:
         chance().shuffle(writers)
         x, held_out = torch.randint(100, (samples, 2)).float(), chance().sample(names, how_many)
         errors = [
-            ("Boolean value of Tensor", "`in` and `if` take one writer at a time, not all of `writers`.")
+            ("Boolean value of Tensor", "`in` and `if` take one writer at a time, not all of `writers`."),
+            ("isin()", "It takes no list. Write `torch.isin(writers, torch.tensor(held_out))`."),
         ]
         answer = call(function, x.clone(), torch.tensor(writers), list(held_out), errors=errors)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
