@@ -1,6 +1,8 @@
 """Demos for lesson 22: embeddings."""
 
 import functools
+import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -56,9 +58,11 @@ def _tables() -> dict[int, NDArray[Any]]:
 
 def _draw_letters(step: int) -> Scene:
     table, every = _tables()[step], np.concatenate(list(_tables().values()))
-    x, y = ((low - 0.3, high + 0.3) for low, high in zip(every.min(0), every.max(0), strict=True))
+    x, y = ((low - 0.5, high + 0.5) for low, high in zip(every.min(0), every.max(0), strict=True))
     plot = Plot(x_label="first number", y_label="second number", x=x, y=y, width=480, height=320)
-    for token, (across, up) in enumerate(table.tolist()):
+    plot.scatter(table[:, 0], table[:, 1], "muted", size=2.5)
+    room = np.array([(x[1] - x[0]) * 14 / 480, (y[1] - y[0]) * 15 / 320])  # for one letter
+    for token, (across, up) in enumerate(_beside(table, room)):
         is_vowel, letter = token in _VOWELS, ALPHABET[token]
         plot.text(
             across,
@@ -74,6 +78,17 @@ def _draw_letters(step: int) -> Scene:
     )
     picture = plot.drawing().picture("Each token, drawn at the two numbers of its embedding.")
     return Scene(picture, f"{_MODEL}\n# after {step} steps:\nmodel[0].weight", note)
+
+
+def _beside(points: NDArray[Any], room: NDArray[Any]) -> list[NDArray[Any]]:
+    """For each point, the nearest place for its label that no other label has taken."""
+    moves = sorted(itertools.product(range(-4, 5), repeat=2), key=lambda move: math.hypot(*move))[1:]
+    taken: list[NDArray[Any]] = []
+    for point in points:
+        places = (point + 0.6 * room * move for move in moves)
+        free = (at for at in places if not taken or (np.abs(np.array(taken) - at) >= room).any(axis=1).all())
+        taken.append(next(free, point))
+    return taken
 
 
 def temperature(model: Any) -> Demo:
