@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tinytorch.classroom import lab, progress, working_copy
+from tinytorch.classroom.browser import build_browser_edition
 from tinytorch.classroom.errors import CourseError
 from tinytorch.classroom.links import write_links
 from tinytorch.classroom.material import installed_course, is_project, lesson_files
@@ -58,10 +59,14 @@ def add_classroom_commands(commands: Any) -> None:
     site = add(
         "site",
         _site,
-        "build the lessons and docs as a static site",
-        "Build a static site from the stored outputs, offline. Run it in the project's folder.",
+        "build a static site, where the lessons can be read and run",
+        "Build pages from the stored outputs, and an edition that runs in the browser. That one needs "
+        "Pyodide, which is fetched unless you name a copy. Run it in the project's folder.",
     )
     site.add_argument("folder", nargs="?", type=Path, default="site", metavar="DIR", help="default: site")
+    python = site.add_mutually_exclusive_group()
+    python.add_argument("--pyodide", metavar="DIR", help="a Pyodide distribution: a folder, or its address")
+    python.add_argument("--pages-only", action="store_true", help="no browser edition, and no download")
 
 
 def _run(action: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:
@@ -161,7 +166,25 @@ def _links(options: argparse.Namespace) -> None:
 
 def _site(options: argparse.Namespace) -> None:
     folder = options.folder.expanduser()
-    clean = build_site(Path(), folder)
+    runs = False
+
+    def add_browser_edition(place: Path) -> None:
+        nonlocal runs
+        if options.pages_only:
+            return
+        try:
+            if not build_browser_edition(Path(), place, options.pyodide):
+                print("This Pyodide has no matplotlib, so in the browser each plot's cell will be skipped.")
+            runs = True
+        except CourseError as error:
+            print(f"tinytorch: the browser edition was left out: {error}", file=sys.stderr)
+            print(
+                "The pages will be for reading only. --pyodide DIR names a Pyodide on disk.", file=sys.stderr
+            )
+
+    clean = build_site(Path(), folder, add_browser_edition)
     print(f"Open {folder / 'index.html'}")
-    if not clean:
+    if runs:
+        print(f'"Run it" needs a web server, such as: python -m http.server --bind 127.0.0.1 -d "{folder}"')
+    if not clean or (options.pyodide and not runs):
         raise CourseError("the site was built, but has the faults that are listed above.")

@@ -1,4 +1,4 @@
-"""The course as a static site. Sphinx builds it from the stored outputs: nothing is run or downloaded."""
+"""The course as a static site. Sphinx builds its pages from the stored outputs: nothing is run."""
 
 import contextlib
 import html
@@ -10,10 +10,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from tinytorch.classroom import browser
 from tinytorch.classroom.errors import CourseError
 from tinytorch.classroom.material import lessons_in, prose_of
 from tinytorch.core.files import contents, rewrite
@@ -39,6 +41,14 @@ _SETTINGS = {
 _STYLE = """
 .cell_output .output.text_html { overflow-x: auto; }
 .cell_output .output pre { white-space: pre-wrap; }
+.cell_output .text_html img[src^="data:image/svg"] { max-width: none; }  /* scroll, and stay legible */
+/* A picture takes its theme from its own color-scheme. */
+body[data-theme="dark"] img { color-scheme: dark; }
+body[data-theme="light"] img { color-scheme: light; }
+a.run-it, a.run-it:visited, a.run-it:hover {
+  display: inline-block; margin-right: 0.4em; padding: 0.3em 1.1em; border-radius: 6px;
+  background: #1f62c4; color: white; font-weight: bold; text-decoration: none;
+}
 details { margin: 0.5em 0; }
 summary { cursor: pointer; color: var(--color-link); }
 table.docutils { margin-left: 0; }
@@ -50,8 +60,11 @@ _LINK = re.compile(r"""(?:\]\(|\bsrc=["'])(?![a-z]+:|[#/])([^)#"'\s]+)""")
 _IMAGES = {".svg", ".png", ".gif", ".jpg", ".jpeg", ".webp"}
 
 
-def build_site(project: Path, destination: Path) -> bool:
-    """Write the site into `destination`. Returns False if Sphinx warned, as it does of a broken link."""
+def build_site(project: Path, destination: Path, add_browser_edition: Callable[[Path], object]) -> bool:
+    """Write the site into `destination`. Returns False if Sphinx warned, as it does of a broken link.
+
+    `add_browser_edition` is given a folder to make. If it does, each lesson's page gets a button to run it.
+    """
     for package in ("sphinx", "myst_nb", "furo"):
         if not importlib.util.find_spec(package):
             raise CourseError(
@@ -61,6 +74,8 @@ def build_site(project: Path, destination: Path) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         pages, built, cache = (Path(scratch, name).resolve() for name in ("pages", "built", "cache"))
         _stage(project, pages)
+        built.mkdir()
+        add_browser_edition(built / browser.FOLDER)
         options = ["--quiet", "--no-color", "--fail-on-warning"]
         command = [sys.executable, "-m", "sphinx", *options, "-d", cache, pages, built]
         sphinx = subprocess.run(list(map(str, command)), stderr=subprocess.PIPE, text=True, errors="replace")
@@ -162,6 +177,15 @@ def _write(path: Path, text: str) -> None:
 def setup(app: Any) -> None:
     """Sphinx calls this. It would fetch MathJax for formulas, but browsers draw MathML by themselves."""
     app.add_html_math_renderer("mathml", (_write_formula, None), (_write_formula, None))
+    app.connect("html-page-context", _add_button)
+
+
+def _add_button(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    folder, _, name = page.partition("/")
+    if folder == "notebooks" and name[:1].isdigit() and Path(app.outdir, browser.FOLDER).exists():
+        button = f'<a class="run-it" href="../{browser.address_of(f"{name}.ipynb")}">Run it</a>'
+        line = f"<p>{button} in your browser, with live demos and checks. There is nothing to install.</p>"
+        context["body"] = context["body"].replace("</h1>", f"</h1>{line}", 1)
 
 
 def _write_formula(writer: Any, node: Any) -> None:

@@ -38,7 +38,8 @@ def advice(name: str, shell: Any) -> str | None:
 
 def _notebooks(shell: Any) -> Iterator[tuple[list[Any], int | None]]:
     """The code cells of the notebook that may be the open one, and the running cell's place among them."""
-    request = shell.get_parent() if hasattr(shell, "get_parent") else {}
+    asked = shell if hasattr(shell, "get_parent") else getattr(shell, "kernel", None)  # as in JupyterLite
+    request = asked.get_parent() if asked else {}
     cell_id = request.get("metadata", {}).get("cellId")
     text = request.get("content", {}).get("code", "").strip()
     session = Path(shell.user_ns.get("__session__") or os.environ.get("JPY_SESSION_NAME") or "")

@@ -1,0 +1,145 @@
+"""The browser edition of the real course, in a real browser, with nothing to reach but a static server.
+
+A few lessons are run by default. For all of them, set TINYTORCH_EVERY_LESSON=1.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.browser_edition import LiteTab, chromium, complaints_of, static_server, text_of
+from tests.support.jupyterlab import LIVE, require_browser
+from tests.support.lessons import LESSONS, ROOT, code_cells, sanitize
+from tests.support.pyodide import assemble
+
+pytestmark = pytest.mark.browser
+
+RUN = [each for each in LESSONS if os.environ.get("TINYTORCH_EVERY_LESSON") or each.name[:2] in "00 05 10"]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Served from a subfolder, as GitHub Pages does."""
+    require_browser()
+    pytest.importorskip("jupyterlite_pyodide_kernel", reason="the site extra is not installed")
+    folder = tmp_path_factory.mktemp("edition")
+    with static_server(assemble(folder / "pyodide")) as release:
+        command = [sys.executable, "-m", "tinytorch", "site", folder / "host" / "course"]
+        done = subprocess.run([*command, "--pyodide", release.url], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "no matplotlib" in done.stdout
+    with static_server(folder / "host") as host:
+        yield f"{host.url}course/"
+
+
+@pytest.fixture(scope="module")
+def browser(site):
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(site, browser):
+    context, asked = browser.new_context(viewport={"width": 1280, "height": 720}), []
+    context.on("request", lambda request: asked.append(request.url))
+    yield context.new_page()
+    context.close()
+    assert [url for url in asked if not url.startswith((site, "data:", "blob:"))] == []
+
+
+def press_run_it(page, site, lesson):
+    page.goto(f"{site}notebooks/{lesson.stem}.html")
+    return LiteTab(page, page.get_by_role("link", name="Run it", exact=True).evaluate("link => link.href"))
+
+
+@pytest.mark.parametrize("lesson", RUN, ids=lambda path: path.stem)
+def test_a_lesson_runs_as_it_does_on_a_desktop(page, site, lesson):
+    tab, stored = press_run_it(page, site, lesson), code_cells(lesson)
+    tab.run_all()
+    for cell, live in zip(stored, tab.code_cells(), strict=True):
+        shown, complaints = text_of(live["outputs"]), complaints_of(live["outputs"])
+        if cell.plots:
+            assert re.fullmatch("This cell was skipped: .*matplotlib.*\n", shown)
+            continue
+        assert bool(complaints) == bool(complaints_of(cell.outputs)), cell.source + complaints
+        assert sanitize(shown) == sanitize(text_of(cell.outputs)), cell.source
+        assert all(each["ename"] in complaints for each in cell.outputs if "ename" in each)
+        assert "site-packages/tinytorch" not in complaints
+
+    stills = sum("<Demo: " in text_of(cell.outputs) for cell in stored)
+    for demo in tab.demos(stills):
+        assert tab.work(demo), demo.inner_text()
+        assert "could not be drawn" not in demo.inner_text()
+    for cell in stored:
+        if cell.calls("check"):
+            verdict = tab.add_cell(f"{cell.solution}\n{cell.source.splitlines()[-1]}")
+            assert "✓ Right" in verdict, cell.source
+    assert tab.script_errors == []
+
+
+def test_work_survives_a_reload_and_can_be_downloaded(page, site):
+    tab = press_run_it(page, site, LESSONS[0])
+    tab.select("check.square")
+    editor = page.locator(".jp-Cell.jp-mod-active .cm-content")
+    editor.fill("guess = 6  # 我的\ncheck.square(guess)")
+    editor.press("Shift+Enter")
+    page.get_by_text("comes from an earlier cell").wait_for()
+    page.wait_for_function("!window.jupyterapp.shell.currentWidget.context.model.dirty")  # it saves by itself
+
+    page.reload()
+    tab.wait_for_kernel()
+    tab.select("# 我的")
+    tab.command("notebook:run-all-above")
+    handle, picture = page.locator(f"{LIVE} .noUi-handle").first, page.locator(f"{LIVE} img").first
+    before = picture.get_attribute("src")
+    handle.press("End")
+    page.wait_for_function(f"before => document.querySelector('{LIVE} img').src !== before", arg=before)
+    with page.expect_download() as download:
+        tab.command("docmanager:download")
+    assert "# 我的" in str(json.loads(download.value.path().read_bytes()))
+
+    tab.add_cell("%load_ext tinytorch.diagnose")
+    found = tab.add_cell(FORGETS_ZERO_GRAD)
+    assert re.search(r"cell \d+, line 5", found), found
+    assert "zero_grad" in found
+    tab.add_cell("%unload_ext tinytorch.diagnose")
+    assert tab.add_cell(ENGINE) == "ok\n"
+
+
+FORGETS_ZERO_GRAD = """model = torch.nn.Linear(2, 1)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+for _ in range(20):
+    loss = model(torch.randn(8, 2)).pow(2).mean()
+    loss.backward()
+    optimizer.step()"""
+
+# What differs in a browser: indices have 32 bits, and files are kept by the page.
+ENGINE = """
+assert torch.arange(2**31, 2**31 + 2).tolist() == [2**31, 2**31 + 1]
+assert torch.arange(2).repeat_interleave(torch.tensor([1, 2])).tolist() == [0, 1, 1]
+assert torch.bincount(torch.tensor([1, 1])).tolist() == [0, 2]
+assert torch.ones(3).argmax().dtype == torch.ones(3).nonzero().dtype == torch.randperm(3).dtype == torch.int64
+for _ in range(2):
+    torch.save(model.state_dict(), "model.pth")
+assert torch.equal(torch.load("model.pth")["weight"], model.weight)
+print("ok")"""
+
+
+def test_pictures_keep_their_size_on_a_phone_and_follow_the_theme_button(page, site):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(f"{site}notebooks/{LESSONS[5].stem}.html")
+    pictures = page.locator(".cell_output img[src^='data:image/svg']")
+    assert min(pictures.evaluate_all("all => all.map(each => each.width / each.naturalWidth)")) > 0.89
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+    # On one background, so that only the picture's own colours can differ.
+    pictures.first.evaluate("picture => picture.style.background = 'grey'")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    light = pictures.first.screenshot()
+    page.locator(".theme-toggle:visible").click()
+    assert page.evaluate("document.body.dataset.theme") == "dark"
+    assert pictures.first.screenshot() != light
