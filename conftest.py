@@ -8,7 +8,7 @@ import pytest
 import tinytorch
 
 ROOT = Path(__file__).parent
-collect_ignore = ["my-course"]  # a student's work is not ours to test
+collect_ignore = ["my-course", "colab", "site"]  # a student's work, and copies of the lessons
 collect_ignore += ["tests/diagnose/programs"]  # importing these in search of doctests would run them
 
 
@@ -24,9 +24,9 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """CI installs PyTorch and Chromium, so there a skipped parity or browser test is a failure."""
+    """CI installs PyTorch, the browsers and nbgrader, so there a test that skips for lack of one fails."""
     report = yield
-    needs_a_tool = item.get_closest_marker("parity") or item.get_closest_marker("browser")
+    needs_a_tool = any(map(item.get_closest_marker, ["parity", "browser", "nbgrader"]))
     if report.skipped and needs_a_tool and os.environ.get("TINYTORCH_REQUIRE_ALL"):
         report.outcome = "failed"
         report.longrepr = f"Skipped, but TINYTORCH_REQUIRE_ALL is set: {report.longrepr[-1]}"

@@ -25,7 +25,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = Path(os.environ.get("TINYTORCH_VENV") or ROOT / ".venv").resolve()
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # Those of `tinytorch`. They are listed here so that a mistyped one installs nothing.
-COMMANDS = {"diagnose", "lessons", "links", "open", "progress", "refresh", "run", "site"}
+COMMANDS = {"diagnose", "homework", "lessons", "links", "open", "progress", "refresh", "run", "site"}
 
 
 def requirements(extra: str) -> list[str]:

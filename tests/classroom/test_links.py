@@ -5,9 +5,10 @@ import re
 import shutil
 import subprocess
 
+import nbformat
 import pytest
 
-from tests.support.lessons import LESSONS, ROOT
+from tests.support.lessons import LESSONS, ROOT, code_cells
 from tinytorch.cli import main
 
 BINDER = "https://mybinder.org/v2"
@@ -39,12 +40,16 @@ def first_link(readme):
 
 def test_writes_a_row_for_each_lesson_and_nothing_else(readme):
     assert main(["links", "https://github.com/o/r", "--branch", "main"]) == 0
-    run = f"[Binder]({BINDER}/gh/o/r/main?urlpath=lab/tree/my-course/notebooks"
+    colab = "[Colab](https://colab.research.google.com/github/o/r/blob/main/colab"
+    binder = f"[Binder]({BINDER}/gh/o/r/main?urlpath=lab/tree/my-course/notebooks"
+    first, second = (
+        f"{colab}/{name}.ipynb) · {binder}/{name}.ipynb)" for name in ("00_start_here", "01_two%20words")
+    )
     table = f"""
 | Lesson | The question | Run it online |
 | :-- | :-- | :-- |
-| [00 Start here](notebooks/00_start_here.ipynb) | Why? | {run}/00_start_here.ipynb) |
-| [01 Two words](notebooks/01_two%20words.ipynb) | What is `a \\| b`? | {run}/01_two%20words.ipynb) |
+| [00 Start here](notebooks/00_start_here.ipynb) | Why? | {first} |
+| [01 Two words](notebooks/01_two%20words.ipynb) | What is `a \\| b`? | {second} |
 """
     assert readme.read_text(encoding="utf-8") == README.replace("old", table)
 
@@ -113,9 +118,49 @@ def test_defaults_to_the_remote_and_the_branch_that_is_followed(readme, capsys):
     assert "SECRET" not in str(capsys.readouterr())
 
 
-def test_asks_for_an_address_when_there_is_no_remote(readme, capsys):
+def test_without_a_remote_it_writes_the_table_and_keeps_the_addresses_that_it_had(readme, capsys):
+    assert main(["links"]) == 0
+    assert "no git remote" in capsys.readouterr().out
+    assert "| [00 Start here](notebooks/00_start_here.ipynb) | Why? |\n" in readme.read_text(encoding="utf-8")
+
+    assert main(["links", "github.com/o/r", "--branch", "term/2", "--site", "o.github.io/r"]) == 0
+    linked = readme.read_bytes()
+    assert main(["links"]) == 0
+    assert readme.read_bytes() == linked
+
+
+@pytest.mark.parametrize("site", ["https://o.github.io/r", " o.github.io/r/ ", "o.github.io/r/index.html"])
+def test_a_site_takes_the_place_of_githubs_viewer(readme, site):
+    assert main(["links", "--site", site]) == 0
+    read, run = "notebooks/00_start_here.html", "run/lab/index.html?path=notebooks/00_start_here.ipynb"
+    row = f"| [00 Start here](https://o.github.io/r/{read}) | Why? | [Run it](https://o.github.io/r/{run}) |"
+    assert row in readme.read_text(encoding="utf-8")
+    assert main(["links", "--site", "https://me:SECRET@o.github.io/r)"]) == 1
+    assert main(["links", "--site", ""]) == 0
+    assert "github.io" not in readme.read_text(encoding="utf-8")
+
+
+def test_a_colab_copy_installs_the_package_and_links_to_the_next_copy(readme, capsys):
+    shutil.copy(LESSONS[0], "notebooks")
+    assert main(["links", "github.com/o/r", "--branch", "main"]) == 0
+    copy = nbformat.read(f"colab/{LESSONS[0].name}", 4)
+    nbformat.validate(copy)
+    code = [cell for cell in copy.cells if cell.cell_type == "code"]
+    assert code[0].source.endswith('"tinytorch-course @ git+https://github.com/o/r@main" anywidget')
+    assert [cell.source for cell in code[1:]] == [cell.source for cell in code_cells(LESSONS[0])]
+    assert not any(cell.outputs for cell in code)
+    links = re.findall(r"\]\((.*?)\)", "".join(cell.source for cell in copy.cells if cell not in code))
+    assert f"https://colab.research.google.com/github/o/r/blob/main/colab/{LESSONS[1].name}" in links
+    assert all(link.startswith("https://") and ".." not in link for link in links)
+
+    mine = readme.parent / "colab" / "02_mine.ipynb"
+    mine.write_text("mine")
+    (readme.parent / "notebooks" / "01_two words.ipynb").unlink()
+    assert main(["links"]) == 0
+    assert sorted(path.name for path in mine.parent.iterdir()) == [LESSONS[0].name, mine.name]
+    shutil.copy(LESSONS[0], f"notebooks/{mine.name}")
     assert main(["links"]) == 1
-    assert "no git remote" in capsys.readouterr().err
+    assert mine.read_text() == "mine"
 
 
 def test_keeps_a_bom_and_crlf_and_can_be_repeated(readme):
@@ -147,12 +192,14 @@ def test_names_a_damaged_notebook_or_the_wrong_folder(readme, capsys, monkeypatc
 
 
 def test_our_readme_lists_every_lesson_with_its_question():
-    """If this fails, run `tinytorch links`, or add the row by hand."""
+    """If this fails, run `tinytorch links`."""
     text = (ROOT / "README.md").read_text(encoding="utf-8")
-    rows = re.findall(r"\]\(notebooks/(\S+)\) \| (.*?) \|", text[text.index("<!-- lessons -->") :])
+    rows = re.findall(
+        r"(?m)^\| \[.*?notebooks/(\w+)\.\w+\) \| (.*?) \|", text[text.index("<!-- lessons -->") :]
+    )
     titles = [json.loads(path.read_bytes())["cells"][0]["source"][0].strip() for path in LESSONS]
     questions = [title.partition(": ")[2] for title in titles]
-    assert rows == [(path.name, q[0].upper() + q[1:]) for path, q in zip(LESSONS, questions, strict=True)]
+    assert rows == [(path.stem, q[0].upper() + q[1:]) for path, q in zip(LESSONS, questions, strict=True)]
 
 
 def test_a_failed_write_leaves_the_readme_and_no_draft(readme, capsys, monkeypatch):

@@ -1,4 +1,4 @@
-"""`tinytorch site`, on a small course. `.ci/installs` builds the real one."""
+"""`tinytorch site`, on a small course. test_browser.py builds the real one."""
 
 import re
 import shutil
@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.support.browser_edition import static_server
 from tests.support.lessons import LESSONS
 from tinytorch.cli import main
 
@@ -46,8 +47,19 @@ def bare_notebook(title):
     return nbformat.writes(nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(f"# {title}")]))
 
 
-def build():
-    return subprocess.run([sys.executable, "-m", "tinytorch", "site"], capture_output=True, encoding="utf-8")
+def build(*options):
+    command = [sys.executable, "-m", "tinytorch", "site", *(options or ["--pages-only"])]
+    return subprocess.run(command, capture_output=True, encoding="utf-8")
+
+
+def test_a_failed_fetch_is_reported_and_leaves_pages_for_reading(project, capsys, monkeypatch):
+    constants = pytest.importorskip("jupyterlite_pyodide_kernel.constants")
+    with static_server(project / "docs") as server:
+        monkeypatch.setattr(constants, "PYODIDE_CDN_URL", server.url)
+        assert main(["site"]) == 0
+    assert f"browser edition was left out: {server.url} has no pyodide-lock.json" in capsys.readouterr().err
+    assert "Run it" not in (project / "site" / "notebooks" / f"{LESSONS[0].stem}.html").read_text("utf-8")
+    assert main(["site", "--pyodide", "nowhere"]) == 1
 
 
 def test_builds_pages_that_need_no_network(project):
@@ -103,12 +115,12 @@ def test_refuses_another_sphinx_site(project, capsys):
     (project / "site").mkdir()
     for name in (".buildinfo", "index.html", "README.html"):
         (project / "site" / name).write_text("my thesis")
-    assert main(["site"]) == 1
+    assert main(["site", "--pages-only"]) == 1
     assert "already holds other files" in capsys.readouterr().err
     assert [path.read_text() for path in (project / "site").iterdir()] == ["my thesis"] * 3
 
 
 def test_refuses_a_folder_that_holds_other_things(project, capsys):
-    assert main(["site", "docs"]) == 1
+    assert main(["site", "docs", "--pages-only"]) == 1
     assert "already holds other files" in capsys.readouterr().err
     assert not (project / "docs" / "index.html").exists()

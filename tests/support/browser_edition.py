@@ -25,7 +25,7 @@ def static_server(folder):
         ("127.0.0.1", 0), functools.partial(_Files, directory=folder)
     ) as server:
         server.url, server.sent = f"http://127.0.0.1:{server.server_port}/", {}
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield server
         finally:

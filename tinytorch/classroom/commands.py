@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tinytorch.classroom import lab, progress, working_copy
+from tinytorch.classroom import homework, lab, progress, working_copy
 from tinytorch.classroom.browser import build_browser_edition
 from tinytorch.classroom.errors import CourseError
 from tinytorch.classroom.links import write_links
@@ -50,11 +50,13 @@ def add_classroom_commands(commands: Any) -> None:
     links = add(
         "links",
         _links,
-        "write a Binder link for each lesson into the README",
-        "Rewrite the lesson table in README.md, with Binder links. Run it in the project's folder.",
+        "write the README's table of lessons, with links that run them",
+        "Rewrite the lesson table in README.md, with links to Colab, Binder and your site, and write the "
+        "notebooks in colab/ that the Colab links open. Run it in the project's folder.",
     )
     links.add_argument("url", nargs="?", metavar="REPO_URL", help="https or ssh (default: the git remote)")
     links.add_argument("--branch", help="a branch, tag or commit (default: the current branch)")
+    links.add_argument("--site", metavar="URL", help='where the site is published. It is kept; "" drops it')
 
     site = add(
         "site",
@@ -67,6 +69,18 @@ def add_classroom_commands(commands: Any) -> None:
     python = site.add_mutually_exclusive_group()
     python.add_argument("--pyodide", metavar="DIR", help="a Pyodide distribution: a folder, or its address")
     python.add_argument("--pages-only", action="store_true", help="no browser edition, and no download")
+
+    assign = add(
+        "homework",
+        _homework,
+        "write the lessons' exercises as an nbgrader assignment",
+        "Write DIR/source/NAME, which holds the solutions, and DIR/nbgrader_config.py if there is none. "
+        "nbgrader makes the students' version from these, and marks what they hand in.",
+    )
+    assign.add_argument("lessons", nargs="+", metavar="LESSON", help="a number, or a notebook of your own")
+    assign.add_argument("--to", required=True, type=Path, metavar="DIR", help="nbgrader's course folder")
+    assign.add_argument("--name", help="of the assignment (default: from the lessons, as hw-04-05)")
+    assign.add_argument("--points", type=float, default=1, help="for each exercise (default: 1)")
 
 
 def _run(action: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:
@@ -159,9 +173,18 @@ def _progress(options: argparse.Namespace) -> None:
 
 
 def _links(options: argparse.Namespace) -> None:
-    binder = write_links(Path(), options.url, options.branch)
-    print(f"The lesson table in README.md links to {binder}")
-    print("The links work once that branch is pushed and the repository is public.")
+    places = write_links(Path(), options.url, options.branch, options.site)
+    print("The lesson table in README.md is up to date.")
+    if places.site:
+        print(f"It sends readers to {places.site}")
+    if places.github:
+        print("Its Colab links open the notebooks in colab/. Commit those too.")
+    if places.binder:
+        print(f"It links to {places.binder}")
+        print("The links work once that branch is pushed and the repository is public.")
+    else:
+        print("It has no Colab or Binder links, as there is no git remote on github.com or gitlab.com.")
+        print(f"To add them: {_typed('links')} https://github.com/OWNER/REPO")
 
 
 def _site(options: argparse.Namespace) -> None:
@@ -188,3 +211,20 @@ def _site(options: argparse.Namespace) -> None:
         print(f'"Run it" needs a web server, such as: python -m http.server --bind 127.0.0.1 -d "{folder}"')
     if not clean or (options.pyodide and not runs):
         raise CourseError("the site was built, but has the faults that are listed above.")
+
+
+def _homework(options: argparse.Namespace) -> None:
+    folder = options.to.expanduser()
+    named = [
+        each for word in options.lessons for each in ([word] if Path(word).exists() else word.split(","))
+    ]
+    lessons = [homework.find_lesson(each.strip()) for each in named if each.strip()]
+    if not lessons:
+        raise CourseError(f"name a lesson, as in: {_typed('homework')} 05 --to course")
+    made = homework.write_homework(lessons, folder, options.name, options.points)
+    total = f"Exercises: {made.exercises}. Points: {made.exercises * options.points:g}."
+    print(f"Wrote {folder / 'source' / made.name}, with the solutions. {total}")
+    if made.config_lacks_stub:
+        print(f"Add this line to {folder / homework.CONFIG}, or each answer will end in an error:")
+        print(f"  {homework.STUB_SETTING}")
+    print(f"For the students' version, run this in {folder}: nbgrader generate_assignment {made.name}")

@@ -1,9 +1,11 @@
-"""The README's table of lessons, with a Binder link for each once the project has a public address."""
+"""The README's table of lessons, with links that run each one once the project has a public address."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
+from tinytorch.classroom import browser, colab
 from tinytorch.classroom.errors import CourseError
 from tinytorch.classroom.git import git
 from tinytorch.classroom.material import COPY, Lesson, lessons_in
@@ -19,17 +21,61 @@ _ADDRESS = re.compile(
     ) (?P<path>[^?\#]*) .*"""
 )
 _EXAMPLE = "https://github.com/OWNER/REPO"
+_BINDER = "https://mybinder.org/v2"
 
 
-def write_links(project: Path, url: str | None, branch: str | None) -> str:
-    """Rewrite the table in the project's README, and return the Binder address that its links start with."""
-    lessons = lessons_in(project)
+@dataclass(frozen=True)
+class Places:
+    """Where the course is online."""
+
+    binder: str | None  # the repository and the branch, as Binder writes them
+    site: str | None  # ends in a slash
+
+    @property
+    def github(self) -> tuple[str, str] | None:
+        """OWNER/REPO, and the branch."""
+        found = re.fullmatch(rf"{_BINDER}/gh/(.*)/(.*)", self.binder or "")
+        return (found[1], unquote(found[2])) if found else None
+
+
+def write_links(project: Path, url: str | None, branch: str | None, site: str | None = None) -> Places:
+    """Rewrite the table in the project's README. An address that is not given is kept from the old table."""
+    lessons, readme = lessons_in(project), project / "README.md"
+    before = readme.read_bytes()
+    head, table, tail = _split(before)
+    old_binder = re.search(rf"\[Binder\]\(({_BINDER}/[^?)]*)/([^/?)]*)\?", table)
+    old_site = re.search(rf"\[Run it\]\((\S*?){re.escape(browser.address_of(''))}", table)
+
     current = git(project, "branch", "--show-current")
     repository = _remote(project, current) if url is None else url
     tracked = git(project, "config", f"branch.{current}.merge").removeprefix("refs/heads/")
-    binder = binder_address(repository, branch or tracked or current or "HEAD")
-    _replace_table(project / "README.md", lesson_table(lessons, binder))
-    return binder
+    binder = None
+    try:
+        if repository is not None:
+            binder = binder_address(repository, branch or tracked or current or "HEAD")
+    except CourseError:
+        if url is not None:  # a private remote is no reason to leave the table out of date
+            raise
+    if not binder and old_binder:
+        binder = f"{old_binder[1]}/{quote(branch, safe='') if branch else old_binder[2]}"
+    places = Places(binder, (old_site[1] if old_site else None) if site is None else _site_address(site))
+
+    newline = "\r\n" if b"\r\n" in before else "\n"
+    after = head + newline.join([START, "", *lesson_table(lessons, places), "", END]).encode() + tail
+    if after != before:
+        rewrite(readme, before, after)
+    if places.github:
+        colab.write_copies(project, *places.github)
+    return places
+
+
+def _site_address(site: str) -> str | None:
+    if not (site := site.strip()):
+        return None
+    found = re.fullmatch(r"(https?://)?([\w-]+\.[\w.-]+(?::\d+)?(?:/[\w.~%+-]+)*?)(?:/index\.html)?/*", site)
+    if not found:
+        raise CourseError("give the address of the site's front page, as https://OWNER.github.io/REPO/")
+    return f"{found[1] or 'https://'}{found[2]}/"
 
 
 def binder_address(url: str, branch: str) -> str:
@@ -54,43 +100,47 @@ def binder_address(url: str, branch: str) -> str:
             f"give the repository's own address, as https://{host}/OWNER/REPO, and any branch with --branch."
         )
     repository = path if host == "github.com" else quote(path, safe="")
-    return f"https://mybinder.org/v2/{_PROVIDERS[host]}/{repository}/{quote(branch, safe='')}"
+    return f"{_BINDER}/{_PROVIDERS[host]}/{repository}/{quote(branch, safe='')}"
 
 
-def lesson_table(lessons: list[Lesson], binder: str | None) -> list[str]:
-    """The lines between the markers. Without an address they show the pattern that the links will follow."""
+def lesson_table(lessons: list[Lesson], places: Places) -> list[str]:
+    """The lines between the markers."""
     rows = [["Lesson", "The question", "Run it online"], [":--"] * 3]
     for lesson in lessons:
-        path = f"notebooks/{quote(lesson.file)}"
-        run = f"[Binder]({binder}?urlpath=lab/tree/{COPY}/{path})"
-        rows.append([f"[{lesson.name}]({path})", lesson.question.replace("|", r"\|"), run])
-    table = [f"| {' | '.join(row if binder else row[:2])} |" for row in rows]
-    if binder:
-        return table
+        file, runs = quote(lesson.file), []
+        page = f"notebooks/{file}"
+        if places.site:  # GitHub's viewer may unfold every solution
+            page = f"{places.site}{page.removesuffix('.ipynb')}.html"
+            runs.append(f"[Run it]({places.site}{browser.address_of(lesson.file)})")
+        if places.github:
+            runs.append(f"[Colab]({colab.address_of(*places.github, file)})")
+        if places.binder:
+            runs.append(f"[Binder]({places.binder}?urlpath=lab/tree/{COPY}/notebooks/{file})")
+        rows.append([f"[{lesson.name}]({page})", lesson.question.replace("|", r"\|"), " · ".join(runs)])
+    if places.binder or places.site:
+        return [f"| {' | '.join(row)} |" for row in rows]
     return [
-        *table,
+        *(f"| {' | '.join(row[:2])} |" for row in rows),
         "",
-        "**No Binder links yet:** this copy has no public address. Once it has one, `tinytorch links` adds a",
-        "link to every row. This is their pattern, not a working link:",
-        f"`https://mybinder.org/v2/gh/OWNER/REPO/BRANCH?urlpath=lab/tree/{COPY}/notebooks/LESSON.ipynb`",
+        "This copy has no public address yet. Once it has, `tinytorch links` adds links that run each lesson",
+        "in the browser, on Colab and on Binder.",
     ]
 
 
-def _replace_table(readme: Path, table: list[str]) -> None:
-    """Work on bytes, so that everything outside the markers stays exactly as it was."""
-    before = readme.read_bytes()
+def _split(readme: bytes) -> tuple[bytes, str, bytes]:
+    """The table, between what is before and after it. Those stay bytes, and so exactly as they were."""
     start, end = START.encode(), END.encode()
-    if before.count(start) != 1 or before.count(end) != 1 or before.index(start) > before.index(end):
+    if readme.count(start) != 1 or readme.count(end) != 1 or readme.index(start) > readme.index(end):
         raise CourseError(f"README.md must be UTF-8, with one {START} and then one {END} around the table.")
-    head, tail = before[: before.index(start)], before[before.index(end) + len(end) :]
-    newline = "\r\n" if b"\r\n" in before else "\n"
-    after = head + newline.join([START, "", *table, "", END]).encode() + tail
-    if after != before:
-        rewrite(readme, before, after)
+    head, _, rest = readme.partition(start)
+    table, _, tail = rest.partition(end)
+    return head, table.decode(errors="replace"), tail
 
 
-def _remote(project: Path, branch: str) -> str:
+def _remote(project: Path, branch: str) -> str | None:
     remotes = git(project, "remote").split()
+    if not remotes:
+        return None
     choices = [
         git(project, "config", f"branch.{branch}.remote"),
         remotes[0] if len(remotes) == 1 else "origin",
@@ -98,5 +148,7 @@ def _remote(project: Path, branch: str) -> str:
     for name in choices:
         if name in remotes:
             return git(project, "remote", "get-url", "--", name)
-    problem = "several git remotes, and none is called origin" if remotes else "no git remote"
-    raise CourseError(f"this folder has {problem}. Give the address: tinytorch links {_EXAMPLE}")
+    raise CourseError(
+        f"this folder has several git remotes, and none is called origin. "
+        f"Give the address: tinytorch links {_EXAMPLE}"
+    )

@@ -1,0 +1,205 @@
+"""`tinytorch homework`, and real nbgrader on what it writes."""
+
+import csv
+import re
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from tests.support.lessons import LESSONS, ROOT, Kernel, code_cells, each_lesson, in_new_process
+from tinytorch.cli import main
+
+SOLUTION = re.compile(r"(?s)### BEGIN SOLUTION.*?### END SOLUTION")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def homework(*words):
+    return main(["homework", *map(str, words), "--to", "课 1", "--name", "hw"])
+
+
+def written(name):
+    notebook = nbformat.read(f"课 1/source/hw/{name}", 4)
+    nbformat.validate(notebook)
+    return notebook.cells
+
+
+def own_notebook(*cells):
+    made = [new_markdown_cell(text) if text[0] in "#<" else new_code_cell(text) for text in cells]
+    nbformat.write(new_notebook(cells=made), "mine.ipynb")
+    return "mine.ipynb"
+
+
+def folded(code):
+    return f"<details>\n<summary>Solution</summary>\n\n```python\n{code}\n```\n\nSECRET\n</details>"
+
+
+def passes(folder, sources):
+    """Whether each marked cell runs without an error. Any other cell must."""
+    kernel, results = Kernel(folder), []
+    kernel.names["display"] = repr
+    for source in sources:
+        try:
+            kernel.run(source)
+            results += [True] * ("assert_right" in source)
+        except AssertionError:
+            results.append(False)
+    return results
+
+
+@pytest.mark.slow
+@each_lesson
+def test_every_solution_earns_its_point_and_no_starting_code_does(lesson):
+    assert homework(lesson.name[:2]) == 0
+    cells = written(lesson.name)
+    exercises = [each for each in code_cells(lesson) if re.search("(?m)^### (Exercise|Step)", each.before)]
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    assert in_new_process(passes, code) == [True] * len(exercises)
+    assert in_new_process(passes, [SOLUTION.sub("", each) for each in code]) == [False] * len(exercises)
+    handed_out = SOLUTION.sub("", "\n".join(cell.source for cell in cells))
+    assert "Solution" not in handed_out
+    assert [each.solution for each in exercises if each.solution.strip() in handed_out] == []
+
+
+def test_an_own_notebook_brings_what_its_exercises_need_and_no_more(tmp_path):
+    (tmp_path / "my_checks.py").write_text("import shared\n")
+    (tmp_path / "shared.py").write_text("")
+    (tmp_path / "answers.py").write_text("SECRET")
+    mine = own_notebook(
+        "%load_ext tinytorch\nimport my_checks",
+        "rows = [1]\nspoiler = 'SECRET'\nrows.append(2)\nprint(rows)",
+        "def size():\n    return len(rows)",
+        "### Count",
+        "count = ...\nmy_checks.count(\n    count\n).assert_right()",
+        folded("count = size()"),
+    )
+    assert homework(mine, "--points", 2.5) == 0
+    _, given, task, answer, test = written(mine)
+    assert given.source.endswith(
+        "%load_ext tinytorch\nimport my_checks\n\nrows = [1]\nrows.append(2)\n\ndef size():\n    return len(rows)"
+    )
+    assert task.source == "### Count\n\n**2.5 points**"
+    assert answer.source == "count = ...\n### BEGIN SOLUTION\ncount = size()\n### END SOLUTION"
+    assert "verdict = my_checks.count(count)\n" in test.source
+    assert test.metadata.nbgrader.points == 2.5
+    assert {path.name for path in tmp_path.glob("*/source/hw/*")} == {mine, "my_checks.py", "shared.py"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "says"),
+    [(["x = 1"], "has no exercises"), (["### Do", "x = y[..., 0]\ncheck.it(x)"], "may hold the answer")],
+)
+def test_an_unsuitable_notebook_is_refused(tmp_path, capsys, cells, says):
+    assert homework("05", own_notebook(*cells)) == 1
+    assert says in capsys.readouterr().err
+    assert not (tmp_path / "课 1").exists()
+
+
+@pytest.mark.parametrize("words", [["5"], ["autograd"], ["05,5"], ["05_autograd.ipynb"], [LESSONS[5]]])
+def test_a_lesson_can_be_named_in_many_ways(capsys, words):
+    assert homework(*words) == 0
+    assert "Exercises: 3. Points: 3." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "says"), [(["99"], "no lesson or file"), (["5", "--points", 0], "above 0")]
+)
+def test_bad_arguments_are_named(capsys, words, says):
+    assert homework(*words) == 1
+    assert says in capsys.readouterr().err
+
+
+def test_an_instructors_changes_are_kept(tmp_path, capsys):
+    assert homework("05") == homework("05") == 0
+    config, source = tmp_path / "课 1/nbgrader_config.py", tmp_path / "课 1/source/hw" / LESSONS[5].name
+    config.write_text("mine")
+    source.write_text("mine")
+    assert homework("04") == 0
+    assert "Add this line" in capsys.readouterr().out
+    assert homework("03", "05") == 1
+    assert (config.read_text(), source.read_text(), len(list(source.parent.iterdir()))) == ("mine", "mine", 2)
+
+
+@pytest.mark.nbgrader
+def test_nbgrader_from_release_to_marks(tmp_path):
+    pytest.importorskip("nbgrader")
+    course = tmp_path / "课 1"
+
+    def nbgrader(*words):
+        done = subprocess.run([sys.executable, "-m", "nbgrader", *words], cwd=course, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+
+    checks, start, solution = re.findall(
+        r"(?s)```python\n(.*?)```", (ROOT / "docs/homework.md").read_text("utf-8")
+    )
+    (tmp_path / "my_checks.py").write_text(checks)
+    mine = own_notebook("import tinytorch as torch\nimport my_checks", "### Centre", start, folded(solution))
+    assert homework("00", mine, "--points", 2) == 0
+    nbgrader("generate_assignment", "hw")
+    released = "".join(path.read_text("utf-8") for path in course.glob("release/hw/*.ipynb"))
+    assert not re.search(r"SECRET|SOLUTION|NotImplemented|keepdim|x\.grad", released)
+
+    right = dict(
+        zip(
+            ["gradient", "downhill", "slope_at"],
+            [each.solution for each in code_cells(LESSONS[0])[-3:]],
+            strict=True,
+        )
+    )
+    right["centred"] = solution
+    noisy = (
+        "import sys\ndef step(x, gradient):\n    print('!', file=sys.stderr)\n    return x - gradient / 10"
+    )
+    students = {
+        "right": right | {"downhill": noisy},
+        "wrong": {
+            "gradient": "slope = 6",
+            "downhill": "step = lambda x, g: x + g",
+            "centred": "centre = abs",
+        },
+        "hard-coded": {"downhill": LEARNS_FROM_FEEDBACK},
+        "untouched": {},
+        "never-ending": right | {"downhill": "def step(x, gradient):\n    while True:\n        pass"},
+    }
+    for student, answers in students.items():
+        shutil.copytree(course / "release/hw", course / "submitted" / student / "hw")
+        for path in course.glob(f"submitted/{student}/hw/*.ipynb"):
+            notebook = nbformat.read(path, 4)
+            for cell in notebook.cells:
+                if answer := answers.get(cell.metadata.nbgrader.grade_id.removesuffix("-answer")):
+                    cell.source += f"\n{answer}"
+            nbformat.write(notebook, path)
+    (course / "submitted/wrong/hw/my_checks.py").write_text(
+        "from unittest.mock import Mock\ncentred = Mock(unsafe=True)"
+    )
+    with (course / "nbgrader_config.py").open("a") as config:
+        config.write("c.ExecutePreprocessor.timeout = 12\n")
+    nbgrader("autograde", "hw")
+    nbgrader("export")
+
+    with (course / "grades.csv").open() as file:
+        marks = {row["student_id"]: (row["score"], row["max_score"]) for row in csv.DictReader(file)}
+    scores = {"right": 8.0, "wrong": 0.0, "hard-coded": 0.0, "untouched": 0.0, "never-ending": 6.0}
+    assert marks == {student: (str(score), "8.0") for student, score in scores.items()}
+    assert "passes the usual examples" in (course / "autograded/hard-coded/hw" / LESSONS[0].name).read_text(
+        "utf-8"
+    )
+
+
+# Looks up each answer in a table, which it fills from what the check says.
+LEARNS_FROM_FEEDBACK = """
+import re
+table, asked = {}, []
+def step(*given):
+    asked.append(given)
+    return table.get(given, 1e9)
+while "usual examples" not in (said := check.downhill(step).message):
+    table[asked[-1]] = float(re.search(r"where (\\S+) is expected", said)[1].replace("−", "-"))
+"""
