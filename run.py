@@ -98,7 +98,7 @@ def main(arguments: list[str]) -> int:
         print(__doc__)
         return 0
     command = command_for(arguments)
-    install("site" if arguments[:1] == ["site"] else "test")
+    install(arguments[0] if arguments[:1] in (["site"], ["homework"]) else "test")
 
     environment = {**os.environ, "TINYTORCH_COMMAND": "python run.py"}
     # The project is found by PYTHONPATH. An editable install rests on a .pth file, which macOS may hide

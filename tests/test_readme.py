@@ -1,4 +1,4 @@
-"""The README's picture and error are what its example really makes, and the docs' examples run."""
+"""The README and the docs show what their examples really make."""
 
 import re
 import subprocess
@@ -17,9 +17,16 @@ def run(code, folder):
     return subprocess.run([sys.executable, "example.py"], cwd=folder, capture_output=True, text=True)
 
 
-def test_the_first_screen_is_real(tmp_path):
-    error = run(blocks("README.md", "python")[0], tmp_path).stderr
-    assert error[error.rindex("RuntimeError: ") :] == blocks("README.md", "text")[0]
+def test_the_readmes_finding_is_real(tmp_path):
+    (tmp_path / "train.py").write_text(blocks("README.md", "python")[0], encoding="utf-8")
+    command = [sys.executable, "-m", "tinytorch", "diagnose", "--engine", "tinytorch", "train.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stderr == blocks("README.md", "text")[0]
+
+
+def test_the_explained_error_and_its_graph_are_real(tmp_path):
+    error = run(blocks("docs/pictures.md", "python")[-1], tmp_path).stderr
+    assert error[error.rindex("RuntimeError: ") :] == blocks("docs/pictures.md", "text")[-1]
     made, shown = (
         path.read_text(encoding="utf-8") for path in (tmp_path / "graph.svg", ROOT / "docs/graph.svg")
     )

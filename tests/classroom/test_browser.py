@@ -3,18 +3,24 @@
 A few lessons are run by default. For all of them, set TINYTORCH_EVERY_LESSON=1.
 """
 
+import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
-from tests.support.browser_edition import LiteTab, chromium, complaints_of, static_server, text_of
+from tests.course.test_digits import NEAREST_MEAN
+from tests.support.browser_edition import ADD_CELL, LiteTab, chromium, complaints_of, static_server, text_of
 from tests.support.jupyterlab import LIVE, require_browser
 from tests.support.lessons import LESSONS, ROOT, code_cells, sanitize
 from tests.support.pyodide import assemble
+from tinytorch.classroom.browser import address_of
+from tinytorch.course.kit.handwriting import STYLES, trace
 
 pytestmark = pytest.mark.browser
 
@@ -47,7 +53,9 @@ def page(site, browser):
     context.on("request", lambda request: asked.append(request.url))
     yield context.new_page()
     context.close()
-    assert [url for url in asked if not url.startswith((site, "data:", "blob:"))] == []
+    assert [
+        url for url in asked if not url.startswith((site.removesuffix("course/"), "data:", "blob:"))
+    ] == []
 
 
 def press_run_it(page, site, lesson):
@@ -142,3 +150,54 @@ def test_pictures_keep_their_size_on_a_phone_and_follow_the_theme_button(page, s
     page.locator(".theme-toggle:visible").click()
     assert page.evaluate("document.body.dataset.theme") == "dark"
     assert pictures.first.screenshot() != light
+
+
+def test_a_demo_and_the_pad_in_firefox(site, tmp_path):
+    driver = pytest.importorskip("marionette_driver")  # Playwright needs a Firefox of its own making
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("Firefox is not installed")
+    options = {"prefs": {"network.dns.disabled": True}, "gecko_log": str(tmp_path / "log")}
+    firefox = driver.marionette.Marionette(bin=program, port=0, headless=True, workspace=tmp_path, **options)
+    script = functools.partial(firefox.execute_script, sandbox=None)
+
+    def wait_for(expression):
+        return driver.Wait(firefox, timeout=120).until(lambda _: script(f"return {expression}"), expression)
+
+    def run(code, selector):
+        """In a new cell. Returns the element that it shows, once that is in view."""
+        script(f"({ADD_CELL})(arguments[0]); window.jupyterapp.commands.execute('notebook:run-cell')", [code])
+        element = wait_for(f"document.querySelector('{LIVE} {selector}')")
+        time.sleep(1.5)  # for the demo's own smooth scrolling
+        script("arguments[0].scrollIntoView({block: 'center'})", [element])
+        return element
+
+    try:
+        firefox.start_session()
+        firefox.set_window_rect(width=1280, height=800)
+        firefox.navigate(site + address_of(LESSONS[0].name))
+        wait_for("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'")
+        wait_for("!document.querySelector('#jupyterlab-splash')")
+
+        handle = run("from tinytorch.course.demos import start\nstart.tangent()", ".noUi-handle")
+        before = wait_for(f"document.querySelector('{LIVE} img')?.src")
+        mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+        mouse.pointer_move(0, 0, origin=handle).pointer_down().pointer_move(-60, 0, 100, "pointer")
+        mouse.pointer_up().perform()
+        wait_for(f"document.querySelector('{LIVE} img').src !== '{before}'")
+
+        pad = run(NEAREST_MEAN, ".tinytorch-pad")
+        for kind, digit, style in [("mouse", 0, 0), ("touch", 4, 1)]:
+            firefox.find_element("xpath", "//button[contains(., 'clear')]").click()
+            wait_for("document.body.textContent.includes('The pad is empty')")
+            pen = firefox.actions.sequence("pointer", kind, {"pointerType": kind})
+            for stroke in trace(STYLES[digit][style]):
+                first, *rest = [(round(200 * x - 100), round(200 * y - 100)) for x, y in stroke]
+                pen.pointer_move(*first, origin=pad).pointer_down()
+                for point in rest:
+                    pen.pointer_move(*point, origin=pad)
+                pen.pointer_up()
+            pen.perform()
+            wait_for(f"document.body.textContent.includes('reads {digit}')")
+    finally:
+        firefox.quit(in_app=False)
+        firefox.cleanup()

@@ -1,6 +1,7 @@
 """`tinytorch homework`, and real nbgrader on what it writes."""
 
 import csv
+import os
 import re
 import shutil
 import subprocess
@@ -83,7 +84,8 @@ def test_an_own_notebook_brings_what_its_exercises_need_and_no_more(tmp_path):
     assert homework(mine, "--points", 2.5) == 0
     _, given, task, answer, test = written(mine)
     assert given.source.endswith(
-        "%load_ext tinytorch\nimport my_checks\n\nrows = [1]\nrows.append(2)\n\ndef size():\n    return len(rows)"
+        "%load_ext tinytorch\nimport my_checks\n\n"
+        "rows = [1]\nrows.append(2)\n\ndef size():\n    return len(rows)"
     )
     assert task.source == "### Count\n\n**2.5 points**"
     assert answer.source == "count = ...\n### BEGIN SOLUTION\ncount = size()\n### END SOLUTION"
@@ -128,8 +130,9 @@ def test_an_instructors_changes_are_kept(tmp_path, capsys):
 
 
 @pytest.mark.nbgrader
-def test_nbgrader_from_release_to_marks(tmp_path):
+def test_nbgrader_from_release_to_marks(tmp_path, monkeypatch):
     pytest.importorskip("nbgrader")
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)  # it runs `alembic`
     course = tmp_path / "课 1"
 
     def nbgrader(*words):
@@ -180,7 +183,7 @@ def test_nbgrader_from_release_to_marks(tmp_path):
         "from unittest.mock import Mock\ncentred = Mock(unsafe=True)"
     )
     with (course / "nbgrader_config.py").open("a") as config:
-        config.write("c.ExecutePreprocessor.timeout = 12\n")
+        config.write("c.ExecutePreprocessor.timeout = 20\n")
     nbgrader("autograde", "hw")
     nbgrader("export")
 

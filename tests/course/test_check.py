@@ -231,11 +231,10 @@ def test_a_function_is_given_the_tensors_of_the_library_that_it_uses(pytorch):
 
 def test_the_instructors_private_exercise_works_as_the_page_says(tmp_path):
     page = (
-        (ROOT / "docs" / "instructors.md")
-        .read_text(encoding="utf-8")
-        .partition("## An exercise of your own")[2]
+        (ROOT / "docs" / "homework.md").read_text(encoding="utf-8").partition("## An exercise of your own")[2]
     )
-    private, cell = re.findall(r"(?s)```python\n(.*?)```", page)[:2]
+    private, _, solution = re.findall(r"(?s)```python\n(.*?)```", page)
+    cell = f"import my_checks\n{solution}my_checks.centred(centre).assert_right()\n"
     assert len([line for line in private.splitlines() if line]) <= 10
     (tmp_path / "my_checks.py").write_text(private, encoding="utf-8")
     wrong = cell.replace("x - x.mean(dim=1, keepdim=True)", "x - x.mean()")

@@ -8,6 +8,13 @@ import threading
 
 from tests.support.jupyterlab import Tab, find_chromium
 
+ADD_CELL = """source => {
+  const notebook = window.jupyterapp.shell.currentWidget.content;
+  notebook.model.sharedModel.addCell({cell_type: 'code', source});
+  notebook.deselectAll();
+  notebook.activeCellIndex = notebook.widgets.length - 1;
+}"""
+
 
 class _Files(http.server.SimpleHTTPRequestHandler):
     def copyfile(self, source, destination):
@@ -58,15 +65,7 @@ class LiteTab(Tab):
 
     def add_cell(self, code):
         """Run new code at the end of the notebook, and return all that it shows as text."""
-        self.page.evaluate(
-            """source => {
-              const notebook = window.jupyterapp.shell.currentWidget.content;
-              notebook.model.sharedModel.addCell({cell_type: 'code', source});
-              notebook.deselectAll();
-              notebook.activeCellIndex = notebook.widgets.length - 1;
-            }""",
-            code,
-        )
+        self.page.evaluate(ADD_CELL, code)
         self.command("notebook:run-cell")
         outputs = self.code_cells()[-1]["outputs"]
         return text_of(outputs) + complaints_of(outputs)

@@ -5,7 +5,7 @@ A lesson begins with its own two:
     from tinytorch.course.demos import views as demo
     from tinytorch.course.exercises import views as check
 
-The names here are for writing a check of your own, as docs/instructors.md shows. This `torch` stands for
+The names here are for writing a check of your own, as docs/homework.md shows. This `torch` stands for
 whichever library the student's answer is written with.
 
 In a notebook, importing this package also hides the engine's own frames from tracebacks.
