@@ -52,7 +52,10 @@ def chromium():
 
 class LiteTab(Tab):
     def wait_for_kernel(self):
-        self.page.wait_for_selector(".jp-Notebook")
+        self.page.set_default_timeout(300_000)
+        # Python starts in the page itself, and asking at every frame would slow it down.
+        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"{kernel}?.status === 'idle'", polling=500)
         super().wait_for_kernel()
 
     def run_all(self):
@@ -60,7 +63,8 @@ class LiteTab(Tab):
         self.command("notebook:run-all-cells")
         self.page.wait_for_function(
             "window.jupyterapp.shell.currentWidget.content.widgets"
-            ".every(cell => cell.model.executionState !== 'running')"
+            ".every(cell => cell.model.executionState !== 'running')",
+            polling=500,
         )
 
     def add_cell(self, code):
