@@ -123,7 +123,8 @@ def lesson_table(lessons: list[Lesson], places: Places) -> list[str]:
         *(f"| {' | '.join(row[:2])} |" for row in rows),
         "",
         "This copy has no public address yet. Once it has, `tinytorch links` adds links that run each lesson",
-        "in the browser, on Colab and on Binder.",
+        "in the browser, on Colab and on Binder. This is the pattern of Binder's, not a working link:",
+        f"`{_BINDER}/gh/OWNER/REPO/BRANCH?urlpath=lab/tree/{COPY}/notebooks/LESSON.ipynb`",
     ]
 
 
