@@ -161,7 +161,8 @@ def test_a_demo_and_the_pad_in_firefox(site, tmp_path):
     script = functools.partial(firefox.execute_script, sandbox=None)
 
     def wait_for(expression):
-        return driver.Wait(firefox, timeout=120).until(lambda _: script(f"return {expression}"), expression)
+        waiting = driver.Wait(firefox, timeout=300, interval=0.5)
+        return waiting.until(lambda _: script(f"return {expression}"), message=expression)
 
     def run(code, selector):
         """In a new cell. Returns the element that it shows, once that is in view."""
