@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -52,8 +53,13 @@ class Finding:
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.cell is None else f"cell {self.cell}, line {self.line}"
         quotes = [f"    {self._label(quote)}{quote.text and ': '}{quote.text}" for quote in self.lines]
-        advice = f"  {self.evidence}\n  {self.fix} (Lesson {self.lesson:02})"
-        return "\n".join([f"{place}: {self.kind}: {self.message}", *quotes, advice])
+        head = f"{place}: {self.kind}: {self.message}"
+        lines = [head, *quotes, f"  {self.evidence}", f"  {self.fix} (Lesson {self.lesson:02})"]
+        if self.cell is not None:  # a notebook would break long lines in the middle of a word
+            lines = [
+                textwrap.fill(line, 96, subsequent_indent="  ", break_on_hyphens=False) for line in lines
+            ]
+        return "\n".join(lines)
 
     def _label(self, quote: Quote) -> str:
         if quote.cell is not None:

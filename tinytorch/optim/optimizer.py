@@ -48,8 +48,8 @@ class Optimizer:
         if not groups:
             raise ValueError(
                 "optimizer got an empty parameter list. A module does not see layers kept in a plain list "
-                "(use nn.ModuleList) or tensors that are not an nn.Parameter, and the generator that "
-                "parameters() returns can be read only once."
+                "(use nn.ModuleList), layers made in forward, or tensors that are not an nn.Parameter. "
+                "The generator that parameters() returns can be read only once."
             )
         self.defaults = defaults
         self.state: defaultdict[Tensor, State] = defaultdict(dict)

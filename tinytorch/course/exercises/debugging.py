@@ -73,7 +73,7 @@ def _judge_unmoved(function: Any, how_many: int) -> None:
         return
     if set(answer) == set(parameters) - set(still):
         raise Wrong("Those are the parameters that moved. Return the others.")
-    advice = ""
+    advice = "" if answer else " A parameter can get a gradient and yet not move, so compare its values."
     if set(answer) == set(parameters):
         advice = (
             " Here the moves were tiny, so compare exactly, with `torch.equal`."

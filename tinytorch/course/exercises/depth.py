@@ -92,6 +92,7 @@ def batch_norm(function: Any) -> str:
             ((x - mean) / std, "That is normalised. Now multiply by the weight, and add the bias."),
             ((x - mean) / std**2 * weight + bias, "Divide by the std, which is the root of the variance."),
             ((x - mean) / variance.sqrt() * weight + bias, "Add 1e-5 to the variance, before the root."),
+            ((x - mean) / (variance.sqrt() + 1e-5) * weight + bias, "The 1e-5 goes inside the root."),
             (((x - mean) / std + bias) * weight, "Multiply by the weight first, and then add the bias."),
         ]
         with watching() as seen:
@@ -108,11 +109,13 @@ def blocks(function: Any) -> str:
         norms = [torch.nn.LayerNorm(width) for _ in range(depth)]
         layers = [torch.nn.Linear(width, width) for _ in range(depth)]
         x = (3 * torch.randn(2, width)).requires_grad_()
-        target = buggy = after = bare = no_skip = x
+        target = buggy = after = bare = no_skip = late = x
         for norm, layer in zip(norms, layers, strict=True):
             target, buggy = target + layer(norm(target)), norm(buggy) + layer(norm(buggy))
             after, bare, no_skip = norm(after + layer(after)), bare + layer(bare), layer(norm(no_skip))
+            late = late + norm(layer(late))
         mistakes = [
+            (late, "The skip is clear now. Keep the norm before the layer, as in `x + f(norm(x))`."),
             (after, "That normalises the sum, so the skip still goes through a norm."),
             (bare, "The skip is clear now, but the layer should still be given `norm(x)`."),
             (no_skip, "That has no skip connection. Add the block's input to what the layer gives."),

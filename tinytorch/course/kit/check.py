@@ -109,12 +109,20 @@ def expect_gradients(answer: Any, expected: Any, inputs: Mapping[str, Any]) -> N
     # Unequal weights, since a plain sum would hide gradients that went to the wrong elements.
     weights = 1 + torch.arange(expected.numel()) / 2
     for name, tensor in inputs.items():
-        found, wanted = (
-            torch.autograd.grad(
-                (each.reshape(-1) * weights).sum(), tensor, retain_graph=True, allow_unused=True
+        try:
+            found, wanted = (
+                torch.autograd.grad(
+                    (each.reshape(-1) * weights).sum(), tensor, retain_graph=True, allow_unused=True
+                )
+                for each in (answer, expected)
             )
-            for each in (answer, expected)
-        )
+        except RuntimeError as error:
+            if "inplace operation" not in str(error):
+                raise
+            raise Wrong(
+                "The value is right, but a write in place spoilt something that backward needs (lesson 08). "
+                "Make a new tensor instead: `x = x + ...`, and not `x += ...`."
+            ) from None
         if found[0] is None:
             raise Wrong(f"The value is right, but no graph leads back to {name}.")
         if not matches(found[0], wanted[0]):

@@ -166,7 +166,8 @@ def _describe(call: Call) -> str:
     if not np.isfinite(values).all():
         return "Its input was not finite either."
     if is_division:
-        return f"The divisor came as near to zero as {abs(values).min():.3g}."
+        least = abs(values).min()
+        return f"The divisor was as small as {least:.3g}." if least else "The divisor held a 0."
     return f"Its input ran from {values.min():.3g} to {values.max():.3g}."
 
 

@@ -52,12 +52,13 @@ def _verdict(
         return None
     if any(leaf.last_pass and leaf.last_pass.time > time for leaf in idle):
         return None
+    share = "any" if len(idle) == len(optimizer.leaves) else len(idle)
     return Case(
         optimizer.made_at,
         [step, left_out[-1].made_at],
         "this optimizer holds other parameters than the ones that the loss depends on.",
         f"Backward reached {listed(left_out)} {left_out[0].passes} times, and no optimizer holds them. "
-        f"{len(idle)} of the {len(optimizer.leaves)} that this one holds took no part.",
+        f"The loss did not use {share} of the {len(optimizer.leaves)} that this one holds.",
         "Make the optimizer from the parameters of the model that you train, after its last layer is in"
         " place.",
     )
