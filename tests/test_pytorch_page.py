@@ -68,7 +68,9 @@ def result_of(torch, code):
 
 
 def test_every_row_of_differences_was_read():
-    rows = re.findall(r"(?m)^\| (?!Difference|:?-)", PAGE.partition("## Differences")[2])
+    rows = re.findall(
+        r"(?m)^\| (?!Difference|:?-)", PAGE.partition("## Differences")[2].partition("\n## ")[0]
+    )
     assert len(rows) == len(DIFFERENCES) > 0
 
 

@@ -79,6 +79,10 @@ def cell_of(path: str) -> tuple[str, int | None]:
         return cell[1], int(cell[2])
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     number = getattr(getattr(shell, "compile", None), "_filename_map", {}).get(path)
+    if number is None and shell and path in getattr(linecache, "_ipython_cache", ()):
+        text = "".join(linecache.getlines(path)).strip()  # IPython 7, as on Colab, has only the text
+        runs = enumerate(shell.history_manager.input_hist_parsed)
+        number = max((at for at, ran in runs if ran.strip() == text), default=shell.execution_count)
     return (path, None) if number is None else ("", number)
 
 
