@@ -36,7 +36,9 @@ def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False
         kind = a.dtype
         if (kind is FLOAT32 or kind is FLOAT64) and a.size < LARGE:
             if type(other) is float or type(other) is int:
-                number = _as_array(other, kind) if other else other  # a cache cannot tell 0.0 from -0.0
+                number = (
+                    _as_array(other, kind is FLOAT32) if other else other
+                )  # a cache cannot tell 0.0 from -0.0
                 return wrap(QUIET.copy().run(function, a, number), tensor._device)
             b = other._array
             is_alike = b.dtype is kind and other._device is tensor._device
@@ -54,9 +56,9 @@ def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False
 
 
 @functools.lru_cache(maxsize=256)
-def _as_array(number: float, kind: np.dtype[Any]) -> Array:
+def _as_array(number: float, is_single: bool) -> Array:
     """NumPy takes longer to read a Python number than to multiply by it."""
-    return quietly(np.array, number, kind)
+    return quietly(np.array, number, FLOAT32 if is_single else FLOAT64)
 
 
 def pointwise(function: Kernel, input: Tensor, floating: bool = True) -> Tensor:
