@@ -198,5 +198,6 @@ def _actions(demo):
         yield lambda handle=handle: handle.press("Home")
     for box in demo.locator("input[type=text]").all():
         yield lambda box=box: box.fill("1")
+        yield lambda box=box: box.fill("anna")  # for a box that takes a word
     for button in demo.locator("input[type=checkbox], button:enabled:not(.mod-active)").all():
         yield button.click
