@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from tinytorch.core.arrays import LARGE, QUIET, quietly
+from tinytorch.core.arrays import LARGE, quietly
 from tinytorch.core.grad_mode import mode
 from tinytorch.core.source import Line, user_line
 from tinytorch.graph.cuts import note_cut
@@ -41,11 +41,7 @@ def fused(kernel: Callable[..., Any]) -> Callable[[F], F]:
                 arrays = [first._array]
                 for value in others:  # this runs so often that a comprehension's extra call would show
                     arrays.append(value._array if isinstance(value, TensorBase) else value)
-                try:
-                    values = QUIET.copy().run(kernel, *arrays)
-                except MemoryError:
-                    values = None  # the formula says so in PyTorch's words
-                if values is not None:
+                if (values := quietly(kernel, *arrays)) is not None:
                     result = wrap(values, first._device)
                     result._cut = first._cut
                     return note_cut(result, (first, *others)) if mode.off_at else result
