@@ -36,9 +36,8 @@ def elementwise(function: Kernel, input: Any, other: Any, floating: bool = False
         kind = a.dtype
         if (kind is FLOAT32 or kind is FLOAT64) and a.size < LARGE:
             if type(other) is float or type(other) is int:
-                number = (
-                    _as_array(other, kind is FLOAT32) if other else other
-                )  # a cache cannot tell 0.0 from -0.0
+                # A cache cannot tell 0.0 from -0.0.
+                number = _as_array(other, kind is FLOAT32) if other else other
                 return wrap(QUIET.copy().run(function, a, number), tensor._device)
             b = other._array
             is_alike = b.dtype is kind and other._device is tensor._device

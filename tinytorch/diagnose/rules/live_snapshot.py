@@ -33,7 +33,7 @@ class LiveSnapshot(Rule):
                 continue
             # A view that is taken once, to follow the model, is fine. One that is put back is not, and nor is
             # one that is taken again and again.
-            is_put_back = is_restore and list(call.inputs[0].aliases())[-1] is leaf.call
+            is_put_back = is_restore and call.inputs[0].owner() is leaf.call
             if is_put_back or (cut.through == "state_dict" and self._taken.get(cut.place, (0, 0))[1] > 1):
                 self.report(_case(cut, call, leaf))
 

@@ -44,7 +44,7 @@ class NoStep(Rule):
         """`p = p - rate * p.grad` in a loop over the parameters makes a new tensor, and drops it."""
         if len(call.inputs) != 2 or not call.inputs[1].marks & FROM_GRAD:
             return
-        *_, owner = call.inputs[0].aliases()
+        owner = call.inputs[0].owner()
         if owner.name == "leaf" and (leaf := owner.leaf) and leaf.passes >= 2 and not leaf.writes:
             self.suspect((call.place, leaf), lambda: self._dropped(call, leaf))
 

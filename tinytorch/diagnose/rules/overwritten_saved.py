@@ -48,7 +48,7 @@ class OverwrittenSaved(Rule):
         for call in backward.root.ancestry(lambda call: call.requires_grad):
             if call.requires_grad:
                 for needed in _needed_by(call):
-                    *_, owner = needed.aliases()
+                    owner = needed.owner()
                     if owner in writes and call.time < writes[owner][0].time:
                         self.report(_case(call, owner, *writes[owner], backward))
                         return

@@ -74,6 +74,13 @@ class Call:
             yield call
             call = call.base
 
+    def owner(self) -> Call:
+        """The last of its `aliases`."""
+        call = self
+        while call.base is not None:
+            call = call.base
+        return call
+
     def ancestry(self, follow: Callable[[Call], bool] | None = None) -> list[Call]:
         """This call and those behind it, nearest first. The search goes past those that pass `follow`."""
         found, seen = [self], {self}

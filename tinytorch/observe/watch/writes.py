@@ -51,11 +51,9 @@ def follow(watcher: Watcher, call: Call, is_tensor: bool, result: Any) -> bool:
             watcher.make_leaf(first)
         return False
 
-    owner = first
-    while owner.base is not None:
-        owner = owner.base
+    owner = first.owner()
     if name == "set_data" and (
-        call.through in _MOVES or (call.inputs[1].base is not None and _owner(call.inputs[1]) is owner)
+        call.through in _MOVES or (call.inputs[1].base is not None and call.inputs[1].owner() is owner)
     ):
         return False  # `w.data -= step` ends by putting the same memory back
     if owner.leaf is not None and owner.name == "get_grad":
@@ -70,12 +68,6 @@ def follow(watcher: Watcher, call: Call, is_tensor: bool, result: Any) -> bool:
         if call.options is not None:
             watcher.tell("write", call)
     return leaf is None
-
-
-def _owner(call: Call) -> Call:
-    while call.base is not None:
-        call = call.base
-    return call
 
 
 def _wrote_grad(watcher: Watcher, leaf: Leaf, call: Call, is_cleared: bool) -> None:
