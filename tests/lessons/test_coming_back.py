@@ -1,5 +1,6 @@
 """A lesson in JupyterLab as it is set up for a student: a cell at a time, after restarts, and on a phone."""
 
+import nbformat
 import pytest
 
 from tests.support.jupyterlab import LIVE, jupyterlab, require_browser
@@ -69,6 +70,26 @@ def test_running_a_demo_leaves_all_of_it_in_view(tmp_path, lesson, outputs):
         tab.page.wait_for_timeout(1500)  # for all scrolling to end
         box, view = demo.bounding_box(), tab.page.locator(".jp-WindowedPanel-outer").bounding_box()
         assert -1 <= box["y"] - view["y"] <= view["height"] - box["height"] + 1
+
+
+@pytest.mark.parametrize(
+    ("event", "scrolls"), [("pointermove", True), ("pointerdown", False), ("wheel", False)]
+)
+def test_a_demo_does_not_scroll_the_page_once_the_student_is_at_work(tmp_path, event, scrolls):
+    code = "from tinytorch.course.demos.start import tangent\n" + "\n" * 60 + "tangent()"
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = tmp_path / "low.ipynb"
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=metadata), notebook
+    )
+    as_the_demo_appears = """kind => document.addEventListener('load', ({target}) => {
+        if (target.closest('.tinytorch-demo')) setTimeout(() => document.body.dispatchEvent(new Event(kind)));
+    }, true)"""
+    with jupyterlab([notebook], tmp_path) as open_lesson, open_lesson(notebook.name) as tab:
+        tab.page.evaluate(as_the_demo_appears, event)
+        tab.command("notebook:run-cell")
+        (demo,) = tab.demos(1)
+        assert (demo.bounding_box()["y"] < 720) == scrolls
 
 
 def test_on_a_phone_a_still_picture_scrolls_and_keeps_its_size(tmp_path):

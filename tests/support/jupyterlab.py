@@ -162,8 +162,9 @@ class Tab:
         return [cell for cell in cells if cell["cell_type"] == "code"]
 
     def demos(self, expected):
-        """The live demos, once that many have a picture."""
+        """The live demos, once that many have a picture and have had their turn to scroll into view."""
         self.page.wait_for_function(f"document.querySelectorAll('{LIVE} img').length >= {expected}")
+        self.page.evaluate("new Promise(done => setTimeout(done, 500))")  # the page's timers fire in order
         return self.page.locator(LIVE).all()
 
     def log_console(self):

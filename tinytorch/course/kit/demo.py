@@ -46,14 +46,17 @@ _STILL_OR_LIVE = (
     f".jp-OutputArea-child:has(.tinytorch-still) + .jp-OutputArea-child:not(:has({_LIVE})){{display:none}}"
 )
 
-# Shift+Enter scrolls on to the next cell, and so past the controls. Once it has, come back.
+# Shift+Enter scrolls on to the next cell, and so past the controls. Once it has, come back: in one jump, and
+# not if the student is already at work, or the page would slide away under a pen or a slider.
 _STAY_IN_VIEW = """
 this.onload = null;
-setTimeout(() => {
+const timer = setTimeout(() => {
   const cell = this.closest('.jp-Cell');
   if ([cell, cell?.nextElementSibling].some(each => each?.classList.contains('jp-mod-active')))
-    this.closest('.tinytorch-demo').scrollIntoView({block: 'nearest', behavior: 'smooth'});
-}, 400)"""
+    this.closest('.tinytorch-demo').scrollIntoView({block: 'nearest', behavior: 'instant'});
+}, 400);
+for (const kind of ['pointerdown', 'wheel'])
+  window.addEventListener(kind, () => clearTimeout(timer), {capture: true, once: true, passive: true})"""
 
 
 @dataclass(frozen=True)
