@@ -62,6 +62,8 @@ TWINS = {
     "transpose_times": ["r(6, 4) @ r(2, 4, 3)", "r(3, 4).T @ r(3, 2)"],
     "linear_weight": ["F.linear(r(6, 4), r(3, 4), r(3))"],
     "linear_input": ["F.linear(r(6, 4), r(3, 4), r(3))"],
+    "in_shape": ["r(6, 4).view(2, 1, 12)", "r(6, 4).T.reshape(-1) * 2", "r(1, 1).squeeze()"],
+    "in_order": ["r(2, 3, 4).permute(1, 2, 0)", "r(6, 4).T", "r().t()"],
     "unbroadcast": ["r(3, 1) + r(2, 1, 4)", "r(300, 9) * r(9)"],
     "mean_square_slope": ["F.mse_loss(r(6, 4), r(6, 4))"],
     "at_picks": ["F.nll_loss(r(6, 4), torch.tensor([0, 3, -100, 1, 1, 2]), reduction='none')"],

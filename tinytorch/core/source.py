@@ -7,6 +7,7 @@ only a position in the bytecode. It is turned into a number and a text when an e
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import linecache
 import os
@@ -23,20 +24,15 @@ _COURSE = os.path.join(_PACKAGE, "course", "")  # demos use the engine just as a
 _already_warned: set[str] = set()
 
 
-class _IsLibrary(dict[str, bool]):
-    """For each file, whether it is the engine's. Every operation asks, so each answer is kept."""
-
-    def __missing__(self, path: str) -> bool:
-        return self.setdefault(path, path.startswith(_PACKAGE) and not path.startswith(_COURSE))
-
-
-_is_library = _IsLibrary()
+@functools.cache
+def _is_library(path: str) -> bool:
+    return path.startswith(_PACKAGE) and not path.startswith(_COURSE)
 
 
 def user_line() -> Line:
     """Walk up the call stack, past all the frames that are tinytorch's own."""
     frame = sys._getframe(2)  # neither this function nor its caller can be the user's
-    while _is_library[(code := frame.f_code).co_filename] and (caller := frame.f_back):
+    while _is_library((code := frame.f_code).co_filename) and (caller := frame.f_back):
         frame = caller
     return code, frame.f_lasti
 
@@ -125,6 +121,6 @@ def warn(message: str, category: type[Warning] = UserWarning, *, once: bool = Fa
             return
         _already_warned.add(message)
     frame, level = sys._getframe(), 1
-    while _is_library[frame.f_code.co_filename] and frame.f_back:
+    while _is_library(frame.f_code.co_filename) and frame.f_back:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)

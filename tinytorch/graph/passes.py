@@ -17,7 +17,7 @@ from tinytorch.core.strides import contiguous_format
 from tinytorch.graph import errors
 from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import Edge, Node, edge_to
-from tinytorch.graph.tensor_base import TensorBase, wrap
+from tinytorch.graph.tensor_base import TensorBase
 from tinytorch.graph.writes import add_in_place
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def starting_point(output: Tensor, grad: Tensor | None, position: int = 0) -> tu
                 "grad can be implicitly created only for scalar outputs, and this one has shape "
                 f"{list(array.shape)}. Reduce it first, as in y.sum().backward(), or pass a gradient."
             )
-        grad = wrap(array.copy(), output._device)
+        grad = output._new(array.copy())
         grad._array.fill(1)
     return edge, grad
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tinytorch.core.arrays import QUIET, Array, copy_of, quietly
+from tinytorch.core.arrays import Array, copy_of, quietly
 from tinytorch.core.dtypes import check_can_cast
 from tinytorch.core.shapes import Shape, shape_error
 from tinytorch.core.source import quote, user_line, warn
@@ -73,7 +73,7 @@ def add_in_place(total: Tensor, part: Tensor) -> None:
     if total._array.shape != part._array.shape:
         raise RuntimeError("This .grad no longer has the shape of its tensor. Set it to None first.")
     begin_write(total)
-    QUIET.copy().run(np.add, total._array, part._array, total._array)
+    quietly(np.add, total._array, part._array, total._array)
 
 
 def store(target: Tensor, result: Tensor, may_overlap: bool = False) -> None:

@@ -90,6 +90,8 @@ class _Rewriter(ast.NodeTransformer):
         match node:
             case ast.Call(ast.Name("named"), [_, inner]):  # it only relabels a node
                 return self.visit(inner)
+            case ast.Call(ast.Name("_in_shape"), [grad, shape]):  # `reshape`, with a quicker twin
+                return self.visit(ast.Call(ast.Attribute(grad, "reshape"), [shape], []))
         return self.generic_visit(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:

@@ -22,7 +22,6 @@ from tinytorch.graph.engine import backward_steps
 from tinytorch.graph.node import JointNode, Node, edge_to, node_of, should_record
 from tinytorch.graph.saved import Saved
 from tinytorch.graph.tensor_base import TensorBase, wrap
-from tinytorch.operations.views import alias
 
 if TYPE_CHECKING:
     from tinytorch.graph.node import Gradients
@@ -122,7 +121,7 @@ class FusedNode(JointNode):
     def _by_formula(self, grads: list[Tensor], arguments: list[Any], asked: list[int]) -> dict[int, Any]:
         """Record the formula after all, and send the gradients back through it as far as its arguments."""
         for at in asked:  # a node of its own for each, since one argument may be computed from another
-            arguments[at] = alias(arguments[at])
+            arguments[at] = arguments[at].view_as(arguments[at])
         ends = {node: at for at in asked if (node := node_of(arguments[at]))}
         roots = list(zip(map(edge_to, _several(self.formula(*arguments))), grads, strict=True))
         return {ends[node]: got[0] for node, got, _ in backward_steps(roots, None, ends) if node in ends}

@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,8 @@ def product(a: Array, b: Array) -> Any:
     if a.itemsize == 2 and a.dtype.kind == "f":
         return product(a.astype(np.float32), b.astype(np.float32)).astype(a.dtype)
     if a.ndim == b.ndim == 2 and a.size > 1 and b.size > 1:
+        if a.size > 8 * _FEW and a.flags.forc and b.flags.forc:
+            return a @ b  # `dot` would first fill the result with zeros
         return a.dot(b)  # it starts sooner, but takes a 1×1 matrix for a scale, and a scale of 0 hides a NaN
     if 0 in a.strides or 0 in b.strides:
         a, b = copy_of(a), copy_of(b)
@@ -71,6 +74,14 @@ def times_transpose(grad: Array, right: Array) -> Any:
 
 def transpose_times(grad: Array, left: Array) -> Any:
     return product(left.mT, grad) if grad.dtype == left.dtype else None
+
+
+def in_shape(grad: Array, shape: tuple[int, ...]) -> Any:
+    return grad.reshape(shape) if grad.flags.c_contiguous and grad.size else None
+
+
+def in_order(grad: Array, order: Sequence[int], _: str) -> Any:
+    return grad.transpose(order) if grad.size else None
 
 
 def unbroadcast(x: Array, dims: tuple[int, ...], wanted: tuple[int, ...]) -> Any:
@@ -182,10 +193,10 @@ def _ones(shape: int | tuple[int, int], kind: np.dtype[Any]) -> Array:
 
 
 def _column_sums(x: Array) -> Any:
+    if len(x) <= 8 * _SHORT:
+        return _ones(len(x), x.dtype) @ x
     whole, ones = len(x) - len(x) % _SHORT, _ones(_SHORT, x.dtype)
     rest = ones[: len(x) - whole] @ x[whole:]
-    if not whole:
-        return rest
     parts = ones @ x[:whole].reshape(-1, _SHORT, x.shape[1])
     return (np.add.reduce(parts, 0, np.float64) + rest).astype(x.dtype)
 

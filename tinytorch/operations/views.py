@@ -26,6 +26,8 @@ from tinytorch.core.strides import Geometry, contiguous_strides, view_strides
 from tinytorch.core.watching import watched
 from tinytorch.graph.aliasing import geometry, gradient_of_window, make_view, relocate, storage
 from tinytorch.graph.node import named, record
+from tinytorch.operations import _kernels
+from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import check_tensors, op
 
 if TYPE_CHECKING:
@@ -361,18 +363,26 @@ def _reshaped(name: str, input: Tensor, place: Geometry) -> Tensor:
     result = make_view(input, place)
     if node := record(name, result, input):
         shape = input._array.shape
-        node.derivative(input, lambda grad: grad.reshape(shape))
+        node.derivative(input, lambda grad: _in_shape(grad, shape))
     return result
+
+
+@fused(_kernels.in_shape)
+def _in_shape(grad: Tensor, shape: Shape) -> Tensor:
+    return grad.reshape(shape)
 
 
 def _reordered(name: str, input: Tensor, order: Sequence[int]) -> Tensor:
     shape, strides, offset = geometry(input)
     result = make_view(input, Geometry(_picked(shape, order), _picked(strides, order), offset))
     if node := record(name, result, input):
-        node.derivative(
-            input, lambda grad: _reordered(name, grad, [order.index(d) for d in range(len(order))])
-        )
+        node.derivative(input, lambda grad: _in_order(grad, [*map(order.index, range(len(order)))], name))
     return result
+
+
+@fused(_kernels.in_order)
+def _in_order(grad: Tensor, order: Sequence[int], name: str) -> Tensor:
+    return _reordered(name, grad, order)
 
 
 def _cut_out(name: str, input: Tensor, cut: Callable[[Geometry], Geometry]) -> Tensor:

@@ -10,6 +10,11 @@ import numpy as np
 from tinytorch.core.arrays import Array
 from tinytorch.operations._kernels import choose, erf
 
+# The normal tail beyond |x| is exp(-x²/2) times this polynomial in t = 1 / (1 + |x| / scale), to within 1e-7.
+# It is formula 7.1.26 of Abramowitz and Stegun's handbook, and it shares its one `exp` with the derivative.
+_TAIL = tuple(half / 2 for half in (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592))
+_TAIL_SCALE = math.sqrt(2) / 0.3275911
+
 
 def leaky_slope(grad: Array, x: Array, negative_slope: float) -> Any:
     return choose(x > 0, grad, grad * negative_slope)
@@ -28,28 +33,48 @@ def elu_slope(grad: Array, x: Array, alpha: float, scale: float) -> Any:
 
 
 def gelu(x: Array, approximate: str) -> Any:
-    scale, cubic = math.sqrt(2 / math.pi), 0.044715
     if approximate == "none":
-        chance = erf(x * math.sqrt(0.5))
+        chance, bell = _normal_chance(x)
+
+        def rise(x: Array) -> Any:
+            return bell * (1 / math.sqrt(2 * math.pi))
     else:
-        chance = np.tanh(x * (x * x * (scale * cubic) + scale))
-    chance *= 0.5
-    chance += 0.5
+        scale, cubic = math.sqrt(2 / math.pi), 0.044715
+        chance = np.tanh(x * (x * x * (scale * cubic) + scale)) * 0.5 + 0.5
+
+        def rise(x: Array) -> Any:
+            return (x * x * (6 * scale * cubic) + 2 * scale) * chance * (1 - chance)
 
     def slope(grad: Array, x: Array) -> Any:
-        result = x * x
-        if approximate == "none":
-            result *= -0.5
-            result = np.exp(result)
-            result *= scale / 2
-        else:
-            result = (result * (6 * scale * cubic) + 2 * scale) * chance * (1 - chance)
+        result = rise(x)
         result *= x
         result += chance
         result *= grad
         return result
 
     return x * chance, lambda grad, x, _: [lambda: slope(grad, x)]
+
+
+def _normal_chance(x: Array) -> tuple[Any, Any]:
+    """The chance that a standard normal draw is below x, and exp(-x²/2), which its derivative needs."""
+    bell = x * x
+    bell *= -0.5
+    if x.dtype != np.float32 or x.size < 128:
+        return erf(x * math.sqrt(0.5)) * 0.5 + 0.5, np.exp(bell)
+    np.exp(bell, out=bell)
+    t = np.abs(x)
+    t += _TAIL_SCALE
+    np.divide(_TAIL_SCALE, t, out=t)
+    chance = t * _TAIL[0]
+    for coefficient in _TAIL[1:]:
+        chance += coefficient
+        chance *= t
+    chance *= bell
+    np.subtract(0.5, chance, out=chance)  # the chance of falling between 0 and |x|. It now gets the sign of x
+    bits = chance.view(np.int32)
+    bits ^= np.bitwise_and(x.view(np.int32), -(2**31), out=t.view(np.int32))
+    chance += 0.5
+    return chance, bell
 
 
 def silu_slope(grad: Array, x: Array) -> Any:

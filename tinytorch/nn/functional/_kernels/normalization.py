@@ -21,6 +21,8 @@ def standardized(
 ) -> Any:
     shape, dims, scale_shape, eps, report = plan
     x, is_measured = np.ascontiguousarray(input).reshape(shape), mean is None
+    if dims == (1,) and scale_shape == (1, shape[1]) and weight is not None and bias is not None:
+        return _layer_norm(x, weight, bias, eps, input.shape)
     count = math.prod([shape[dim] for dim in dims])
     centre = sums(x, dims) / count if mean is None else mean.reshape(scale_shape)
     centred = x - centre
@@ -58,3 +60,33 @@ def standardized(
         )
 
     return result.reshape(input.shape), backward
+
+
+def _layer_norm(rows: Array, weight: Array, bias: Array, eps: float, shape: tuple[int, ...]) -> Any:
+    """The usual layer norm, in half as many passes over the values as the general way takes."""
+    count = rows.shape[1]
+    unit = rows - sums(rows, (1,)) / count
+    shrink = 1 / np.sqrt(sums(unit, (1,), unit) / count + eps)
+    unit *= shrink
+    result = unit * weight.ravel()
+    result += bias.ravel()
+
+    def backward(grad: Array, _: Array, weight: Array, bias: Array, *__: Any) -> Any:
+        grad = np.ascontiguousarray(grad).reshape(unit.shape)
+        weighted, scale = grad * unit, weight.ravel()
+
+        def for_input() -> Any:
+            shares = scale[:, None] / count
+            result = grad * scale
+            result -= grad @ shares
+            result -= unit * (weighted @ shares)
+            result *= shrink
+            return result.reshape(shape)
+
+        return (
+            for_input,
+            lambda: sums(weighted, (0,)).reshape(weight.shape),
+            lambda: sums(grad, (0,)).reshape(bias.shape),
+        )
+
+    return result.reshape(shape), backward
