@@ -72,6 +72,7 @@ CALLS = [
     *[Call("pad", real(1, 3, 3), (2, 1, 0, 2), mode=mode) for mode in ("reflect", "replicate", "circular")],
     Call("max_pool1d", real(2, 7), 3, 2, 1, return_indices=True),
     Call("max_pool2d", real(2, 1, 4, 5), 2),
+    Call("max_pool2d", real(2, 2, 6, 5), 5, 1, 1, return_indices=True),
     Call("max_pool2d", real(1, 6, 5), (3, 2), 2, 1, dilation=(1, 2), ceil_mode=True, return_indices=True),
     Call("avg_pool1d", real(2, 6), 3, 2, 1, ceil_mode=True),
     Call("avg_pool2d", real(1, 2, 4, 3), 3, 1, 1, count_include_pad=False),

@@ -197,6 +197,17 @@ def test_a_prediction_may_not_be_overwritten_after_mse_loss(torch, F, reduction)
         loss.backward()
 
 
+@pytest.mark.parametrize("shape", [(2,), (3, 1, 2), (0, 3, 2)])
+def test_linear_goes_back_through_a_batch_with_the_values_that_it_was_given(torch, F, shape):
+    x, weight = torch.ones(shape, requires_grad=True), torch.ones(4, 2, requires_grad=True)
+    result = F.linear(x, weight, torch.zeros(4))
+    assert (result.shape, result.grad_fn.name()) == ((*shape[:-1], 4), "ViewBackward0")
+    x.data, weight.data = x.data * 5, weight.data * 7
+    result.relu_().sum().backward()
+    assert torch.equal(x.grad, torch.full(shape, 4.0))
+    assert torch.equal(weight.grad, torch.full((4, 2), x.numel() / 2))
+
+
 def test_max_pooling_at_ties_and_nan(torch, F):
     x = torch.tensor([[[2.0, 2.0, 9.0, math.nan], [2.0, 2.0, math.nan, 0.0]]], requires_grad=True)
     pooled, indices = F.max_pool2d(x, 2, return_indices=True)

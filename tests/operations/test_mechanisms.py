@@ -62,7 +62,9 @@ TWINS = {
     "transpose_times": ["r(6, 4) @ r(2, 4, 3)", "r(3, 4).T @ r(3, 2)"],
     "linear_weight": ["F.linear(r(6, 4), r(3, 4), r(3))"],
     "linear_input": ["F.linear(r(6, 4), r(3, 4), r(3))"],
-    "in_shape": ["r(6, 4).view(2, 1, 12)", "r(6, 4).T.reshape(-1) * 2", "r(1, 1).squeeze()"],
+    "linear_batch": ["F.linear(r(2, 3, 4), r(5, 4), r(5))", "F.linear(r(4), r(5, 4), r(5))"],
+    "linear_weight_of_batch": ["F.linear(r(2, 1, 3, 4), r(5, 4), r(5))", "F.linear(r(4), r(5, 4), r(5))"],
+    "in_shape": ["r(6, 4).view(2, 1, 12)", "r(6, 4).T.reshape(-1)", "r(1).squeeze()", "r(24).view(6, 4).T"],
     "in_order": ["r(2, 3, 4).permute(1, 2, 0)", "r(6, 4).T", "r().t()"],
     "unbroadcast": ["r(3, 1) + r(2, 1, 4)", "r(300, 9) * r(9)"],
     "mean_square_slope": ["F.mse_loss(r(6, 4), r(6, 4))"],
@@ -192,6 +194,16 @@ def test_the_quick_erf_is_close_to_the_exact_one():
     exact = [math.erf(each) for each in x.astype(np.float32)]
     np.testing.assert_allclose(_kernels.erf(x.astype(np.float32)), exact, rtol=3e-7)
     assert torch.full((200,), -4.0).erf().tolist() == [-1] * 200
+
+
+def test_the_quick_gelu_is_close_to_the_exact_one():
+    def value_and_slope(x):
+        result = nn.functional.gelu(x.requires_grad_())
+        return result.detach().numpy(), torch.autograd.grad(result.sum(), x)[0].numpy()
+
+    x = torch.cat([torch.linspace(-9, 9, 20_001), torch.tensor([-1e30, -0.0, 1e-30, 1e30, math.nan])])
+    for quick, exact in zip(value_and_slope(x.clone()), value_and_slope(x.double()), strict=True):
+        np.testing.assert_allclose(quick, exact, rtol=3e-7, atol=4e-7)
 
 
 @pytest.mark.parametrize("odd", [0.5, np.nan])

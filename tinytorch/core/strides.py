@@ -6,6 +6,7 @@ A view is nothing but another shape, other strides and another offset over the s
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -54,6 +55,7 @@ class Geometry(NamedTuple):
             ) from None
 
 
+@functools.lru_cache(maxsize=256)
 def contiguous_strides(shape: Shape) -> Shape:
     """Row after row: a step along a dimension skips all the elements of the dimensions after it."""
     strides, step = [], 1

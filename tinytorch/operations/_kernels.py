@@ -77,7 +77,7 @@ def transpose_times(grad: Array, left: Array) -> Any:
 
 
 def in_shape(grad: Array, shape: tuple[int, ...]) -> Any:
-    return grad.reshape(shape) if grad.flags.c_contiguous and grad.size else None
+    return grad.reshape(shape) if grad.size else None
 
 
 def in_order(grad: Array, order: Sequence[int], _: str) -> Any:
@@ -173,7 +173,7 @@ def sums(x: Array, dims: tuple[int, ...], factor: Array | None = None) -> Any:
         if x.size < _FEW:
             return np.add.reduce(x, dims, keepdims=True)
     if x.size >= _FEW and x.flags.c_contiguous:
-        if dims[-1] == x.ndim - 1 and 1 < x.shape[-1] <= 8 * _SHORT:  # a row is added in 8 or more parts
+        if dims[-1] == x.ndim - 1 and 1 < x.shape[-1] <= 4 * _SHORT:  # a row is added in 4 or more parts
             if factor is None or factor.shape[-1] == 1:
                 rows = x.reshape(-1, x.shape[-1]).dot(_ones(x.shape[-1], x.dtype))
                 return sums(rows.reshape(*x.shape[:-1], 1), dims[:-1], factor)
@@ -182,7 +182,7 @@ def sums(x: Array, dims: tuple[int, ...], factor: Array | None = None) -> Any:
             if factor is not None and x.ndim == 2 and factor.shape[1] == 1 and len(x) <= 8 * _SHORT:
                 return factor.T @ x
             terms = x if factor is None else x * factor
-            columns = _column_sums(terms.reshape(math.prod(x.shape[: len(dims)]), -1))
+            columns = column_sums(terms.reshape(math.prod(x.shape[: len(dims)]), -1))
             return columns.reshape((1,) * len(dims) + x.shape[len(dims) :])
     return total(x if factor is None else x * factor, dims, True)
 
@@ -192,7 +192,7 @@ def _ones(shape: int | tuple[int, int], kind: np.dtype[Any]) -> Array:
     return np.ones(shape, kind)
 
 
-def _column_sums(x: Array) -> Any:
+def column_sums(x: Array) -> Any:
     if len(x) <= 8 * _SHORT:
         return _ones(len(x), x.dtype) @ x
     whole, ones = len(x) - len(x) % _SHORT, _ones(_SHORT, x.dtype)

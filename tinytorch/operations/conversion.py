@@ -46,6 +46,8 @@ def _memory_order(array: Array, form: memory_format) -> list[int]:
 def _copy_in_format(array: Array, kind: np.dtype[Any], form: memory_format | None) -> Array:
     if form is None or form is preserve_format:
         return copy_of(array, kind)
+    if form is contiguous_format:
+        return copy_of(array, kind, contiguous=True)
     order = _memory_order(array, form)
     return copy_of(array.transpose(order), kind, contiguous=True).transpose(np.argsort(order).tolist())
 

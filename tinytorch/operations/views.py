@@ -283,6 +283,11 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     return sliced(input, wrap_dim(dim, input.ndim), slice(start, start + length))
 
 
+def regrouped(input: Tensor, shape: Shape) -> Tensor:
+    """`view`, for a caller that knows that `input` is contiguous and that `shape` fits."""
+    return _reshaped("ViewBackward0", input, Geometry(shape, contiguous_strides(shape), input._offset))
+
+
 def alias(input: Tensor) -> Tensor:
     return _reshaped("AliasBackward0", input, geometry(input))
 

@@ -31,16 +31,16 @@ def sgd(optimizer: RuleOptimizer, parameter: Tensor, grad: Array, group: Group) 
 
 def adam(optimizer: RuleOptimizer, parameter: Tensor, grad: Array, group: Group) -> None:
     lr, decay, step = float(group["lr"]), float(group["weight_decay"]), optimizer._count_step(parameter)
+    first, second = group["betas"]
+    factors = _factors(grad.dtype, step, lr, decay, float(group["eps"]), float(first), float(second))
+    kept, beta1, share1, beta2, share2, eps, rate = factors
     if decay and group["decoupled_weight_decay"]:
-        parameter._array *= 1 - lr * decay
+        parameter._array *= kept
     elif decay:
         grad = grad + decay * parameter._array
-    first, second = group["betas"]
-    factors = _factors(grad.dtype, step, lr, float(group["eps"]), float(first), float(second))
-    beta1, share1, beta2, share2, eps, rate = factors
     mean = optimizer._memory(parameter, "exp_avg")._array
     mean_square = optimizer._memory(parameter, "exp_avg_sq")._array
-    scratch = np.multiply(grad, share1, out=np.empty_like(grad))  # one temporary serves for all the rest
+    scratch = np.asarray(grad * share1)  # one temporary serves for all the rest
     mean *= beta1
     mean += scratch
     np.multiply(grad, share2, scratch)
@@ -59,9 +59,9 @@ def adam(optimizer: RuleOptimizer, parameter: Tensor, grad: Array, group: Group)
 
 @functools.lru_cache(maxsize=8)
 def _factors(
-    kind: np.dtype[Any], step: float, lr: float, eps: float, beta1: float, beta2: float
+    kind: np.dtype[Any], step: float, lr: float, decay: float, eps: float, beta1: float, beta2: float
 ) -> list[Array]:
     """The numbers in Adam's update. All parameters share them, and NumPy is quickest with 0-d arrays."""
     mean_bias, root_bias = 1 - beta1**step, math.sqrt(1 - beta2**step)
-    numbers = beta1, 1 - beta1, beta2, 1 - beta2, eps * root_bias, lr * root_bias / mean_bias
+    numbers = 1 - lr * decay, beta1, 1 - beta1, beta2, 1 - beta2, eps * root_bias, lr * root_bias / mean_bias
     return [np.array(number, kind) for number in numbers]

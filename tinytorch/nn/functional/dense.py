@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
-from tinytorch.core.arrays import LARGE, check_allocation, quietly
-from tinytorch.graph.node import record
+from tinytorch.core.arrays import LARGE, Array, check_allocation, quietly
+from tinytorch.core.shapes import Shape
+from tinytorch.graph.node import Node, record
 from tinytorch.nn.functional._kernels import dense as _kernels
 from tinytorch.operations._fused import fused
 from tinytorch.operations._signature import op
 from tinytorch.operations.matmul import inner_sizes_differ, product
+from tinytorch.operations.views import regrouped
 from tinytorch.tensors import Tensor
 
 
@@ -21,25 +24,49 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     tensor([[13.]])
     """
     x, w = input._array, weight._array
-    if bias is None or x.ndim != 2 or w.ndim != 2:
+    if bias is None or not x.ndim or w.ndim != 2:
         return _composed(input, weight, bias)
     b = bias._array
     is_plain = x.dtype is w.dtype is b.dtype and input._device is weight._device is bias._device
     if not is_plain or b.ndim != 1 or len(b) != len(w) or x.dtype.char not in "fd":
-        return _fitted(bias, product("addmm", input, weight.t())).addmm(input, weight.t())
-    if len(x) * len(w) > LARGE:
-        check_allocation((len(x), len(w)), x.itemsize)
-    try:
-        result = input._new(quietly(_kernels.linear, x, w, b))
-    except ValueError:
-        raise inner_sizes_differ(x.shape, w.shape[::-1]) from None
+        return _composed(input, weight, bias)
+    if x.ndim != 2:
+        return _of_batch(input, weight, bias) if x.flags.c_contiguous else _composed(input, weight, bias)
+    result = input._new(_values(x, w, b))
     if node := record("AddmmBackward0", result, input, weight, bias):
         node.derivative(bias, _for_bias)
         node.derivative(input, _for_input, weight)  # so the weight is saved only if the input learns
-        for saved in node.saved:
-            saved.pinned = w  # PyTorch saves a view of the weight, which `weight.data = ...` leaves as it was
+        _pin(node)
         node.derivative(weight, _for_weight, input)
     return result
+
+
+def _of_batch(input: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """The same for any other number of dimensions: all but the last count as rows."""
+    shape = input._array.shape
+    rows = input._array.reshape(math.prod(shape[:-1]), shape[-1])
+    result = input._new(_values(rows, weight._array, bias._array))
+    if node := record("AddmmBackward0", result, input, weight, bias):
+        node.derivative(bias, _for_bias)
+        node.derivative(input, lambda grad, weight: _for_batch(grad, weight, shape), weight)
+        node.derivative(weight, _for_weight_of_batch, input)
+        _pin(node)
+    return regrouped(result, (*shape[:-1], len(weight._array)))
+
+
+def _values(rows: Array, weight: Array, bias: Array) -> Any:
+    if len(rows) * len(weight) > LARGE:
+        check_allocation((len(rows), len(weight)), rows.itemsize)
+    try:
+        return quietly(_kernels.linear, rows, weight, bias)
+    except ValueError:
+        raise inner_sizes_differ(rows.shape, weight.shape[::-1]) from None
+
+
+def _pin(node: Node) -> None:
+    """PyTorch saves views of what is saved so far, and `tensor.data = ...` leaves a view as it was."""
+    for saved in node.saved:
+        saved.pinned = saved.value._array
 
 
 def _composed(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -48,6 +75,8 @@ def _composed(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
             "both arguments to linear need to be at least 1D, and the weight at most 2D, but they are "
             f"{input.ndim}D and {weight.ndim}D. A single number goes in as torch.tensor([value])."
         )
+    if bias is not None and input.ndim == weight.ndim == 2:
+        return _fitted(bias, product("addmm", input, weight.t())).addmm(input, weight.t())
     if bias is not None and weight.ndim == 2 and bias.ndim == 1 and input.is_contiguous():
         *batch, features = input.shape
         return linear(input.view(math.prod(batch), features), weight, bias).view(*batch, len(weight))
@@ -68,6 +97,16 @@ def _for_input(grad: Tensor, weight: Tensor) -> Tensor:
 @fused(_kernels.linear_weight)
 def _for_weight(grad: Tensor, input: Tensor) -> Tensor:
     return grad.t() @ input
+
+
+@fused(_kernels.linear_batch)
+def _for_batch(grad: Tensor, weight: Tensor, shape: Shape) -> Tensor:
+    return (grad @ weight).view(shape)
+
+
+@fused(_kernels.linear_weight_of_batch)
+def _for_weight_of_batch(grad: Tensor, input: Tensor) -> Tensor:
+    return grad.t() @ input.reshape(len(grad), input.size(-1))
 
 
 def _fitted(bias: Tensor, result: Tensor) -> Tensor:

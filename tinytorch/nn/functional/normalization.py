@@ -117,7 +117,7 @@ def layer_norm(
             [-1.0000,  1.0000]])
     """
     shape = tuple(normalized_shape)
-    if not shape or input.shape[-len(shape) :] != shape:
+    if not shape or input._array.shape[-len(shape) :] != shape:
         raise RuntimeError(
             f"Given normalized_shape={list(shape)}, expected input with shape [*, {str(list(shape))[1:]}, "
             f"but got input of size{list(input.shape)}."
@@ -206,7 +206,7 @@ def _check_several(count: int, input: Tensor) -> None:
 
 def _check_scale(shape: tuple[int, ...], weight: Tensor | None, bias: Tensor | None) -> None:
     for name, tensor in (("weight", weight), ("bias", bias)):
-        if tensor is not None and tensor.shape != shape:
+        if tensor is not None and tensor._array.shape != shape:
             raise RuntimeError(
                 f"Expected {name} of shape {list(shape)} for this input, not {list(tensor.shape)}."
             )

@@ -142,22 +142,33 @@ def _largest(name: str, input: Tensor, table: Table, return_indices: bool) -> An
         raise NotImplementedError("With this dilation and padding, a window covers no pixel at all.")
     pixels, shape = table.pixels, input._array.shape
     area = shape[-2] * shape[-1]
-    values = input._array.reshape(*shape[:-2], area).take(pixels.astype(np.intp, copy=False), -1)
-    result = input._new(quietly(values.max, -3))
+    values = _entries(input._array.reshape(*shape[:-2], area), pixels.astype(np.intp, copy=False))
+    result = input._new(quietly(values.max, 0))
     node = record(name, result, input)
     if node is None and not return_indices:
         return result
     # Giving earlier pixels higher marks finds the first winner many times faster than argmax does.
+    pixels = pixels[:, *[None] * (len(shape) - 2)]
     marks = (area - pixels).astype(np.min_scalar_type(area))
-    winners = area - ((values == result._array[..., None, :, :]) * marks).max(-3).astype(np.int64)
+    winners = (area - ((values == result._array) * marks).max(0)).astype(np.int64)
     if (is_nan := result._array != result._array).any():
-        winners[is_nan] = ((values != values) * pixels).max(-3)[is_nan]
+        winners[is_nan] = ((values != values) * pixels).max(0)[is_nan]
     indices = input._new(winners)
     if node:
         node.derivative(
             input, lambda grad, _, won: _put(grad, _slots(shape, won._array), shape), input, indices
         )
     return (result, indices) if return_indices else result
+
+
+def _entries(channels: Array, pixels: Array) -> Array:
+    """For each entry of the kernel, its value in every window of every channel."""
+    if len(pixels) > 16:
+        return np.moveaxis(channels.take(pixels, -1), -3, 0)
+    values = np.empty((len(pixels), *channels.shape[:-1], *pixels.shape[1:]), channels.dtype)
+    for entry, its_pixels in zip(values, pixels, strict=True):  # long rows, which NumPy compares quickly
+        channels.take(its_pixels, -1, entry, "wrap")
+    return values
 
 
 def _average(input: Tensor, table: Table, divisor: Any) -> Tensor:

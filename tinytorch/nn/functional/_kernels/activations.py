@@ -70,11 +70,8 @@ def _normal_chance(x: Array) -> tuple[Any, Any]:
         chance += coefficient
         chance *= t
     chance *= bell
-    np.subtract(0.5, chance, out=chance)  # the chance of falling between 0 and |x|. It now gets the sign of x
-    bits = chance.view(np.int32)
-    bits ^= np.bitwise_and(x.view(np.int32), -(2**31), out=t.view(np.int32))
-    chance += 0.5
-    return chance, bell
+    chance -= x > 0
+    return np.abs(chance, out=chance), bell  # the tail itself below 0, and 1 - tail above
 
 
 def silu_slope(grad: Array, x: Array) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tinytorch.core.arrays import Array
-from tinytorch.operations._kernels import product, sums
+from tinytorch.operations._kernels import column_sums, product, sums
 
 
 def linear(input: Array, weight: Array, bias: Array) -> Any:
@@ -15,7 +15,7 @@ def linear(input: Array, weight: Array, bias: Array) -> Any:
 
 
 def linear_bias(grad: Array) -> Any:
-    return sums(grad, (0,))[0]
+    return column_sums(grad) if grad.size and grad.flags.c_contiguous else sums(grad, (0,))[0]
 
 
 def linear_input(grad: Array, weight: Array) -> Any:
@@ -24,3 +24,11 @@ def linear_input(grad: Array, weight: Array) -> Any:
 
 def linear_weight(grad: Array, input: Array) -> Any:
     return product(grad.T, input)
+
+
+def linear_batch(grad: Array, weight: Array, shape: tuple[int, ...]) -> Any:
+    return product(grad, weight).reshape(shape)
+
+
+def linear_weight_of_batch(grad: Array, input: Array) -> Any:
+    return product(grad.T, input.reshape(len(grad), input.shape[-1]))

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from tinytorch.core.arrays import Array
-from tinytorch.operations._kernels import sums
+from tinytorch.operations._kernels import column_sums, sums
+
+_LONGEST_ROW = 512  # that a matrix product adds up accurately
 
 
 def standardized(
@@ -21,7 +23,8 @@ def standardized(
 ) -> Any:
     shape, dims, scale_shape, eps, report = plan
     x, is_measured = np.ascontiguousarray(input).reshape(shape), mean is None
-    if dims == (1,) and scale_shape == (1, shape[1]) and weight is not None and bias is not None:
+    is_by_rows = dims == (1,) and scale_shape == (1, shape[1]) and 1 < shape[1] <= _LONGEST_ROW
+    if is_by_rows and weight is not None and bias is not None:
         return _layer_norm(x, weight, bias, eps, input.shape)
     count = math.prod([shape[dim] for dim in dims])
     centre = sums(x, dims) / count if mean is None else mean.reshape(scale_shape)
@@ -66,7 +69,7 @@ def _layer_norm(rows: Array, weight: Array, bias: Array, eps: float, shape: tupl
     """The usual layer norm, in half as many passes over the values as the general way takes."""
     count = rows.shape[1]
     unit = rows - sums(rows, (1,)) / count
-    shrink = 1 / np.sqrt(sums(unit, (1,), unit) / count + eps)
+    shrink = 1 / np.sqrt(np.vecdot(unit, unit)[:, None] / count + eps)
     unit *= shrink
     result = unit * weight.ravel()
     result += bias.ravel()
@@ -78,15 +81,15 @@ def _layer_norm(rows: Array, weight: Array, bias: Array, eps: float, shape: tupl
         def for_input() -> Any:
             shares = scale[:, None] / count
             result = grad * scale
-            result -= grad @ shares
-            result -= unit * (weighted @ shares)
+            result -= grad.dot(shares)
+            result -= unit * weighted.dot(shares)
             result *= shrink
             return result.reshape(shape)
 
         return (
             for_input,
-            lambda: sums(weighted, (0,)).reshape(weight.shape),
-            lambda: sums(grad, (0,)).reshape(bias.shape),
+            lambda: column_sums(weighted).reshape(weight.shape),
+            lambda: column_sums(grad).reshape(bias.shape),
         )
 
     return result.reshape(shape), backward
