@@ -1,7 +1,11 @@
 """What nbval cannot see: the demos with their controls moved, and the exercises with answers in them."""
 
+import pytest
+
 from tests.support.lessons import ROOT, each_lesson
 from tests.support.rehearsal import rehearse
+
+pytestmark = pytest.mark.slow
 
 
 @each_lesson
