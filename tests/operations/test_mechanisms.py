@@ -206,6 +206,16 @@ def test_the_quick_gelu_is_close_to_the_exact_one():
         np.testing.assert_allclose(quick, exact, rtol=3e-7, atol=4e-7)
 
 
+@pytest.mark.parametrize("shift", [0, -10, -100, 60, 100, -math.inf, math.nan])
+def test_the_quick_softmax_gives_what_the_careful_one_gives(shift):
+    torch.manual_seed(0)
+    x = (torch.randn(600, 32) * 3).masked_fill(torch.arange(32) > 29, -math.inf)
+    x[7] += shift
+    assert (quietly(_kernels.softmax, x.numpy(), (1,)) is not None) == (shift in (0, -10, 60))
+    in_parts = torch.cat([part.softmax(1) for part in x.split(100)])
+    assert torch.allclose(x.softmax(1), in_parts, rtol=3e-6, atol=0, equal_nan=True)
+
+
 @pytest.mark.parametrize("odd", [0.5, np.nan])
 def test_the_quick_sort_is_stable(odd):
     x = np.random.default_rng(0).normal(size=(3, 1000))

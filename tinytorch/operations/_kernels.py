@@ -43,6 +43,18 @@ def sigmoid_slope(grad: Array, result: Array) -> Any:
     return grad * (1 - result) * result
 
 
+def softmax(x: Array, dims: tuple[int, ...]) -> Any:
+    """Without taking off the largest score, which is a third of the work, unless the totals show the need."""
+    if x.size < 8 * _FEW:
+        return None
+    powers = np.exp(x)
+    totals = sums(powers, dims)
+    if not (totals.min() > 2**-20 and totals.max() < 2**100):
+        return None
+    powers /= totals
+    return powers
+
+
 def softmax_slope(grad: Array, result: Array, dims: tuple[int, ...]) -> Any:
     return result * (grad - sums(grad, dims, result))
 

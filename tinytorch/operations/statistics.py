@@ -155,6 +155,8 @@ def softmax_or_zeros(scores: Tensor) -> Tensor:
 
 def _softmax(input: Tensor, dims: Shape, allow_empty: bool) -> Tensor:
     def kernel(x: Array) -> Any:
+        if (quick := _kernels.softmax(x, dims)) is not None:
+            return quick
         peaks = _kernels.peaks(x, dims)
         powers = np.exp(x - peaks)  # this changes nothing in the result, and keeps `exp` from overflowing
         powers /= _kernels.sums(powers, dims)
