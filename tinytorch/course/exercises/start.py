@@ -1,10 +1,13 @@
 """Checks for lesson 00: start here."""
 
+import ast
+import linecache
+import traceback
 from typing import Any
 
 from tinytorch.course import Wrong, call, exercise, expect_number, expect_value, matches, vary, watching
 from tinytorch.course.kit.attempt import current
-from tinytorch.course.kit.library import is_tensor, library_of
+from tinytorch.course.kit.library import is_students, is_tensor, library_of
 
 __all__ = ["downhill", "gradient", "slope_at", "square"]
 
@@ -38,10 +41,31 @@ def gradient(answer: Any) -> str:
     ]
     hint = "Is x 2.0, is the formula `x**4 - 9 * x + 8`, and is `backward()` called on its result?"
     expect_number(answer, 23, mistakes, name="`slope`", hint=hint)
-    could_be_autograd = is_tensor(answer) and not answer.requires_grad
-    if "x" in tensors and not could_be_autograd and not any(_went_back(each) for each in tensors.values()):
+    if "x" in tensors and any(_went_back(each) for each in tensors.values()):
+        return "Calculus agrees: 4x³ − 9 is 23 at x = 2."
+    # `autograd.grad` may leave no trace, so only the cell's text can tell its result from a typed one.
+    could_be_autograd = is_tensor(answer) and not answer.requires_grad and not _was_typed(answer)
+    if "x" in tensors and not could_be_autograd:
         raise Wrong("The number is right, but it is not in `x.grad`. Let `backward()` find it.")
-    return "Calculus agrees: 4x³ − 9 is 23 at x = 2."
+    return "The number is right: 4x³ − 9 is 23 at x = 2. This check cannot see whether autograd found it."
+
+
+def _was_typed(answer: Any) -> bool:
+    """Whether the statement above the check makes `slope` from bare numbers, as in `torch.tensor(23.0)`."""
+    for frame, line in traceback.walk_stack(None):
+        if is_students(str(frame.f_globals.get("__name__")).partition(".")[0]):
+            try:
+                cell = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
+            except SyntaxError:
+                return False
+            above = [each for each in cell.body if each.lineno < line and "slope" in _names(each)]
+            last = above[-1] if above and current().notebook.get("slope") is answer else None
+            return isinstance(last, ast.Assign) and _names(last.value) == {"torch"}
+    return False
+
+
+def _names(code: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(code) if isinstance(each, ast.Name)}
 
 
 def _went_back(tensor: Any) -> bool:
