@@ -51,8 +51,12 @@ def window(function: Any) -> str:
             (back < 0, "That hides the future. Hide what is more than `reach` back, too."),
             (back > reach, "That hides the distant past. Hide the future, too."),
             ((back < 0) | (back >= reach), "That is one too few: a token sees itself, and `reach` more."),
+            (back.abs() > reach, "That lets a token see `reach` tokens ahead. Hide all of the future."),
+            ((back <= 0) | (back > reach), "That hides each token from itself. Leave the diagonal open."),
+            (torch.zeros_like(target), "That hides nothing. To hide what either mask hides, use `|`."),
         ]
-        expect_tensor(call(function, length, reach), target, mistakes, same_dtype=True)
+        errors = [("Boolean value of Tensor", "`or`, `and` and `if` take one bool. Join two masks with `|`.")]
+        expect_tensor(call(function, length, reach, errors=errors), target, mistakes, same_dtype=True)
     return "Each token sees itself and its recent past, and nothing else."
 
 
@@ -75,6 +79,10 @@ def newest(function: Any) -> str:
         mistakes = [
             *(((weights @ values).squeeze(1), advice) for weights, advice in wrong_weights),
             (target, "The numbers are right. Now take away the dimension of size 1."),
+            (
+                (query @ keys.transpose(-2, -1) / d**0.5).softmax(dim=-1) @ values,
+                "That pairs each head's query with every head's keys. Make the query `(heads, 1, d)` first.",
+            ),
             (values[:, 0], "That sees only the first token. The newest may see them all, so use no mask."),
         ]
         expect_tensor(call(function, query, keys, values), target.squeeze(1), mistakes)
@@ -83,22 +91,27 @@ def newest(function: Any) -> str:
 
 @exercise
 def causal(function: Any) -> str:
-    for batch, length, size in [(1, 3, 1), (2, 4, 1), (3, 3, 30)]:
-        scores = (size * torch.randn(batch, length, length)).requires_grad_()
+    for batch, length, size, lead in [(1, 3, 1, 0), (2, 4, 1, 0), (1, 3, 1, 200), (3, 3, 30, 0)]:
         future = torch.ones(length, length).triu(1).bool()
+        scores = (size * torch.randn(batch, length, length) + lead * future).requires_grad_()
+        late = scores.softmax(dim=-1).masked_fill(future, 0)
         hidden = scores.masked_fill(future, float("-inf"))
         zeroed = scores.masked_fill(future, 0).softmax(dim=-1)
         mistakes = [
             (zeroed, "A score of 0 still gets a share of the weight. Use `-inf`."),
             (zeroed.masked_fill(future, 0), "The zeros are still in softmax's sum. Use `-inf`."),
             (hidden.softmax(dim=-2), "That makes the columns add up to 1. Each row should."),
+            (
+                late / late.sum(dim=-1, keepdim=True),
+                "Dividing again works until a future score is very large. Then softmax rounds the "
+                "others to 0, and 0 / 0 is `nan`. Hide the future before softmax.",
+            ),
+            (late.masked_fill(future, float("-inf")), "The `-inf` belongs in the scores, before softmax."),
+            (scores.softmax(dim=-1), "Nothing is hidden. `masked_fill` returns a new tensor, so use that."),
         ]
-        bug = (
-            scores.softmax(dim=-1).masked_fill(future, 0),
-            "The future's scores are in the sum that softmax divides by.",
-        )
+        bug = (late, "The future's scores are in the sum that softmax divides by.")
         answer = call(function, scores.clone())
         expect_tensor(answer, hidden.softmax(dim=-1), mistakes, bug=bug)
         if size == 1:  # a saturated softmax has gradients that are mostly rounding
             expect_gradients(answer, hidden.softmax(dim=-1), {"`scores`": scores})
-    return "The future is gone before softmax, so it has no effect, and each row adds up to 1."
+    return "Even large scores in the future have no effect, and each row adds up to 1."

@@ -1,6 +1,8 @@
 """Checks for lesson 21: debugging."""
 
 import copy
+import gc
+import weakref
 from typing import Any
 
 from tinytorch.course import (
@@ -115,7 +117,7 @@ def epoch(function: Any) -> str:
     for count in (3, 4):
         model = torch.nn.Linear(4, 3)
         batches = [(torch.randn(5, 4), torch.randint(3, (5,))) for _ in range(count)]
-        start = copy.deepcopy(model)
+        start, alive = copy.deepcopy(model), _count_graphs(model)
         answer = call(function, model, torch.optim.SGD(model.parameters(), lr=0.5), batches)
         if matches(model.weight, start.weight):
             untouched = matches(answer, _epoch(start, batches, rate=0, softmax=True)[1]) and is_tensor(answer)
@@ -131,12 +133,37 @@ def epoch(function: Any) -> str:
             raise Wrong(
                 "It trains well now, but returns a tensor. Add up `loss.item()`, which keeps no graph."
             )
+        if max(alive, default=0) > 1:
+            raise Wrong(
+                "It trains well now, but the graphs of earlier batches stay alive. "
+                "Call `item()` on each loss before you keep it or add it up."
+            )
         expect_number(
             answer, mean, [(mean * count, "That is the sum. Return the mean.")], name="The mean loss"
         )
     return (
         "Each step uses its own batch's gradient of the true cross-entropy, and the mean is a plain number."
     )
+
+
+def _count_graphs(model: Any) -> list[int]:
+    """For each forward pass to come, how many earlier graphs are still alive. `loss` itself holds one."""
+    hooks: weakref.WeakSet[Any] = weakref.WeakSet()
+    counts: list[int] = []
+
+    def mark(_layer: Any, _inputs: Any, output: Any) -> None:
+        def hook(_gradient: Any) -> None:
+            """Lives as long as the graph does."""
+
+        if len(hooks) > 1:
+            gc.collect()
+        if output.requires_grad:
+            counts.append(len(hooks))
+            hooks.add(hook)
+            output.register_hook(hook)
+
+    model.register_forward_hook(mark)
+    return counts
 
 
 def _epoch(start: Any, batches: list[Any], *, rate: float = 0.5, softmax: bool = False) -> tuple[Any, float]:

@@ -88,18 +88,28 @@ def batch_norm(function: Any) -> str:
                 each.normal_()
             variance.uniform_(2 * scale, 4 * scale)
         target, std = norm(x), (variance + 1e-5).sqrt()
+        own = "That uses the batch's own mean and variance. In eval mode, use the running averages."
+        centred = x - x.mean(dim=0)
         mistakes = [
+            *(
+                (centred / ((centred**2).sum(dim=0) / count + 1e-5).sqrt() * weight + bias, own)
+                for count in (samples, samples - 1)
+                if samples > 1
+            ),
             ((x - mean) / std, "That is normalised. Now multiply by the weight, and add the bias."),
             ((x - mean) / std**2 * weight + bias, "Divide by the std, which is the root of the variance."),
             ((x - mean) / variance.sqrt() * weight + bias, "Add 1e-5 to the variance, before the root."),
             ((x - mean) / (variance.sqrt() + 1e-5) * weight + bias, "The 1e-5 goes inside the root."),
             (((x - mean) / std + bias) * weight, "Multiply by the weight first, and then add the bias."),
         ]
+        handed = x.clone()
         with watching() as seen:
-            answer = call(function, norm, x.clone())
+            answer = call(function, norm, handed)
         if seen.ran("batch_norm"):
             raise Wrong("That lets the library do it. Work it out from the four vectors.")
         expect_tensor(answer, target, mistakes)
+        if not matches(handed, x):
+            raise Wrong("The result is right, but your function changed `x`. Do not write to it in place.")
     return "In eval mode BatchNorm only scales and shifts each unit, so even one sample will do."
 
 
@@ -109,13 +119,14 @@ def blocks(function: Any) -> str:
         norms = [torch.nn.LayerNorm(width) for _ in range(depth)]
         layers = [torch.nn.Linear(width, width) for _ in range(depth)]
         x = (3 * torch.randn(2, width)).requires_grad_()
-        target = buggy = after = bare = no_skip = late = x
+        target = buggy = after = bare = no_skip = late = swapped = x
         for norm, layer in zip(norms, layers, strict=True):
             target, buggy = target + layer(norm(target)), norm(buggy) + layer(norm(buggy))
             after, bare, no_skip = norm(after + layer(after)), bare + layer(bare), layer(norm(no_skip))
-            late = late + norm(layer(late))
+            late, swapped = late + norm(layer(late)), norm(swapped) + layer(swapped)
         mistakes = [
             (late, "The skip is clear now. Keep the norm before the layer, as in `x + f(norm(x))`."),
+            (swapped, "The other way round: the layer gets `norm(x)`, and the skip gets the bare `x`."),
             (after, "That normalises the sum, so the skip still goes through a norm."),
             (bare, "The skip is clear now, but the layer should still be given `norm(x)`."),
             (no_skip, "That has no skip connection. Add the block's input to what the layer gives."),

@@ -59,13 +59,15 @@ def nearest(function: Any) -> str:
         answer = as_number(call(function, handed, token), "The token")
         distances = ((table - table[token]) ** 2).sum(dim=1).tolist()
         expected = min((at for at in range(7) if at != token), key=distances.__getitem__)
+        shifted = token < expected == answer + 1
+        why = " If you took the token's own row out, the later ones moved down by one." if shifted else ""
         if answer == token:
-            raise Wrong("That is the token itself, whose distance is always 0. Rule it out.")
+            raise Wrong(f"That is the token itself, whose distance is always 0.{why or ' Rule it out.'}")
         if answer != expected:
             listed = ", ".join(f"{each:.3g}" for each in distances)
             raise Wrong(
                 f"From token {token}, the rows' sums of squared differences are {listed}. "
-                f"So the nearest other is {expected}, but you returned {answer:g}."
+                f"So the nearest other is {expected}, but you returned {answer:g}.{why}"
             )
         if not matches(handed, table):
             raise Wrong("The token is right, but your function changed the table.")
@@ -97,10 +99,15 @@ def top_k(function: Any) -> str:
                 (scores.masked_fill(dropped, 0) / temperature).softmax(dim=0),
                 "A score of 0 still gets a share. Use `-inf`.",
             ),
+            (
+                (scores.topk(k).values / temperature).softmax(dim=0),
+                "Those are the top k's probabilities. Put each in its token's place, with 0 for any others.",
+            ),
         ]
-        expect_tensor(
-            call(function, scores.clone(), k, temperature), (kept / temperature).softmax(dim=0), mistakes
-        )
+        handed = scores.clone()
+        expect_tensor(call(function, handed, k, temperature), (kept / temperature).softmax(dim=0), mistakes)
+        if not matches(handed, scores):
+            raise Wrong("The probabilities are right, but your function changed `scores`. Work on a copy.")
     return "Only the top k can be drawn, and they share all of the probability."
 
 
@@ -112,6 +119,7 @@ def last_states(function: Any) -> str:
         every, crossed = rnn(embedding(tokens.t()))[0], rnn(embedding(tokens))[0]
         mistakes = [
             (every[:, -1], "It reads each name properly now. But time is dimension 0 of its states too."),
+            (every[-1:], "The numbers are right. Now take away dimension 0, which has a size of 1."),
             (every[0], "Those are the states after the first letter."),
             (crossed[-1], "It still reads from one name to the next. Swap the dimensions of its input."),
             (
@@ -119,7 +127,8 @@ def last_states(function: Any) -> str:
                 "`view` and `reshape` deal the letters out afresh. Use `transpose`.",
             ),
         ]
-        answer = call(function, embedding, rnn, tokens)
+        errors = [("argument 'batch_first'", "That is chosen when an RNN is made. Swap your dimensions.")]
+        answer = call(function, embedding, rnn, tokens, errors=errors)
         if rnn.batch_first:
             raise Wrong(
                 "That changes `rnn`, which would break its owner's code. Swap your dimensions instead."

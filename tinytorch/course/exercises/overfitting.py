@@ -63,6 +63,8 @@ def split(function: Any) -> str:
         test = torch.tensor([writer in held_out for writer in writers])
         mistakes = [
             (x[test], "Those are the rows to test on. Return the training rows first."),
+            (~test, "That is a mask. Index `x` with it, to get the rows themselves."),
+            (torch.arange(samples)[~test], "Those are the rows' numbers. Index `x` with them."),
             (x, "That trains on every row, so the test rows have leaked."),
             (x.unsqueeze(0), "That index is one `True`, not a mask. Compare with one writer at a time."),
             *(
@@ -82,11 +84,13 @@ def split(function: Any) -> str:
 def penalty(function: Any) -> str:
     nn = torch.nn
     deeper = nn.Sequential(nn.Linear(2, 3, bias=False), nn.Linear(3, 3), nn.ReLU(), nn.Linear(3, 1))
-    for model in [nn.Sequential(nn.Linear(3, 4), nn.ReLU(), nn.Linear(4, 2)), deeper, nn.Linear(2, 2)]:
+    usual = nn.Sequential(nn.Linear(3, 4), nn.ReLU(), nn.Linear(4, 2))
+    for model in [usual, deeper, nn.Linear(2, 2), nn.Sequential(nn.Linear(2, 3), nn.LayerNorm(3))]:
         decay = vary(0.3)
         weights = {f"`{name}`": each for name, each in model.named_parameters() if name.endswith("weight")}
         squares = sum((each**2).sum() for each in weights.values())
         everything = sum((each**2).sum() for each in model.parameters())
+        each_charge = [(each.ndim, decay / 2 * (each**2).sum()) for each in weights.values()]
         mistakes = [
             (decay * squares, "That pulls twice too hard, because the slope of w² is 2w."),
             (decay / 2 * everything, "That charges for the biases too."),
@@ -98,6 +102,14 @@ def penalty(function: Any) -> str:
             (
                 decay / 2 * sum((each**2).mean() for each in weights.values()),
                 "Sum the squares: take no mean.",
+            ),
+            (
+                sum(charge for rank, charge in each_charge if rank > 1),
+                "That misses a weight that is a vector. Go by the name, and not by the shape.",
+            ),
+            *(
+                (charge, "That charges for only one of the weights. Add them up.")
+                for _, charge in each_charge
             ),
         ]
         answer = call(function, model, decay)
