@@ -35,7 +35,7 @@ def gap() -> Demo:
         _draw_gap,
         drifts=True,
         samples=Slider("samples", [8, 16, 40, 160], 16),
-        decay=Slider("weight decay", [0.0, 0.003, 0.03, 0.1, 0.3]),
+        decay=Slider("weight decay", [0.0, 0.003, 0.01, 0.03, 0.1, 0.3]),
         dropout=Slider("dropout", [0.0, 0.2, 0.5, 0.9]),
     )
 
