@@ -4,6 +4,8 @@ import importlib
 import json
 import re
 
+import pytest
+
 from tests.support.lessons import LESSONS, code_cells, each_lesson, read_cells
 
 
@@ -39,6 +41,36 @@ def test_has_a_checked_prediction_that_ends_its_section(lesson):
     assert any(cells[at + 2].source.startswith("## ") for at in asked)
     for at in asked:
         assert not cells[at + 2].source.startswith("> **Rule.**"), cells[at].source
+
+
+@pytest.mark.parametrize(
+    ("number", "check", "spoiler"),
+    [
+        (5, "through_a", "twice as fast"),
+        (5, "stretched", "three paths"),
+        (6, "table_shape", "three outputs|three rows|Row 2"),
+        (7, "only_sums", "saved nothing"),
+        (7, "retained", "accumulates|added up"),
+        (8, "written", "shares the memory"),
+        (8, "sneaky", "nobody counted|you are told"),
+        (9, "without_zero", "sails past"),
+        (11, "leaf", "the leaf|records it"),
+        (12, "one_layer", "No error"),
+        (12, "leftover", "does not clear"),
+        (13, "eval_mode", r"nothing else|stops the recording|grad_fn\.name"),
+        (13, "reset", "never runs out"),
+    ],
+)
+def test_what_explains_a_prediction_is_folded_or_further_on(number, check, spoiler):
+    cells = read_cells(LESSONS[number])
+    at = next(at for at, cell in enumerate(cells) if check in cell.calls("check"))
+    nearby = "\n".join(cell.source for cell in cells[at - 3 : at + 4])
+    assert not re.search(spoiler, re.sub(r"(?s)<details>.*?</details>", "", nearby))
+
+
+@each_lesson
+def test_no_line_of_code_is_clipped_in_a_window_1280_pixels_wide(lesson):
+    assert [line for cell in code_cells(lesson) for line in cell.source.splitlines() if len(line) > 107] == []
 
 
 @each_lesson
