@@ -64,7 +64,7 @@ def test_has_a_checked_prediction_that_ends_its_section(lesson):
 def test_what_explains_a_prediction_is_folded_or_further_on(number, check, spoiler):
     cells = read_cells(LESSONS[number])
     at = next(at for at, cell in enumerate(cells) if check in cell.calls("check"))
-    nearby = "\n".join(cell.source for cell in cells[at - 3 : at + 4])
+    nearby = "\n".join(cell.source for cell in cells[at - 3 : at + 5])
     assert not re.search(spoiler, re.sub(r"(?s)<details>.*?</details>", "", nearby))
 
 

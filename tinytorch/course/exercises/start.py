@@ -47,7 +47,7 @@ def gradient(answer: Any) -> str:
     could_be_autograd = is_tensor(answer) and not answer.requires_grad and not _was_typed(answer)
     if "x" in tensors and not could_be_autograd:
         raise Wrong("The number is right, but it is not in `x.grad`. Let `backward()` find it.")
-    return "The number is right: 4x³ − 9 is 23 at x = 2. This check cannot see whether autograd found it."
+    return "4x³ − 9 is 23 at x = 2. This check cannot see whether autograd found your number."
 
 
 def _was_typed(answer: Any) -> bool:
