@@ -38,6 +38,26 @@ def test_programs_in_other_styles(torch, heading):
     assert found == ([] if kind == "right" else [(kind, True)])
 
 
+def test_batch_first_quotes_the_line_that_made_the_layer(torch):
+    program = "rnn = nn.GRU(4, 1)\ntrain(rnn, lambda rnn: rnn(x.view(4, 8, 4))[0][:, -1].sum(), 2)\n"
+    (finding,) = findings(torch, OPENING + program)
+    assert (finding.kind, finding.lines[0].text) == ("batch-first", "rnn = nn.GRU(4, 1)")
+
+
+def test_the_fix_for_cuts_on_a_plateau_names_the_mode(torch):
+    program = """
+schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, "{}", patience=0)
+for _ in range(40):
+    optimizer.zero_grad()
+    error(model).backward()
+    optimizer.step()
+    schedule.step(error(model).item())
+"""
+    (finding,) = findings(torch, OPENING + program.format("max"))
+    assert 'mode="min" for a loss' in finding.fix
+    assert findings(torch, OPENING + program.format("min")) == []
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("path", BLIND, ids=lambda path: path.stem)
 def test_programs_that_were_written_without_sight_of_the_rules(torch, path):

@@ -80,9 +80,12 @@ def made_at(call: Call) -> Place | None:
 
 
 def own_line(call: Call, otherwise: Call) -> Place:
-    """A layer inside a Sequential has no line of its own while it runs."""
-    parent = call.layer and call.layer.parent
-    return otherwise.place if parent and parent.is_built_in else call.place
+    """A layer inside a Sequential has no line of its own while it runs, so it is the one that made it."""
+    layer = call.layer
+    if layer is None or layer.parent is None or not layer.parent.is_built_in:
+        return call.place
+    made = made_at(call)
+    return made if made and layer.kind in made.makes else otherwise.place
 
 
 def listed(leaves: list[Leaf]) -> str:

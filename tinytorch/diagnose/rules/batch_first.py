@@ -1,7 +1,8 @@
 """A sequence layer takes dimension 0 for time, and is given a batch there, or the other way round."""
 
-from tinytorch.diagnose.rule import Case, Rule, made_at
+from tinytorch.diagnose.rule import Case, Rule
 from tinytorch.observe.watch import names
+from tinytorch.observe.watch.places import Place
 from tinytorch.observe.watch.records import Backward, Call
 
 # These leave the first two dimensions as they are, if the shapes agree.
@@ -9,6 +10,7 @@ _IN_STEP = names.ACTIVATIONS | names.DROPOUTS | names.COPIES | {
     "linear", "layer_norm", "embedding", "one_hot", "add", "add_", "sub", "mul", "div",
     "unsqueeze", "view", "reshape", "getitem", "sequence_layer",
 }  # fmt: skip
+_READERS = names.PRODUCTS | names.LOSSES - {"kl_div"}
 
 
 class BatchFirst(Rule):
@@ -45,6 +47,7 @@ class BatchFirst(Rule):
                     and layer.inputs
                     and _time_dim(layer) == 1 - dim
                     and layer.inputs[0].shape[:2] == layer.shape[:2]
+                    and _stands_for_the_sequences(call, layer, backward.calls)
                 ):
                     self.report(
                         _case(
@@ -111,11 +114,43 @@ def _summarised_dim(call: Call) -> int | None:
     return dim if dim in (0, 1) and shape[dim] > 1 else None
 
 
+def _stands_for_the_sequences(summary: Call, layer: Call, calls: list[Call]) -> bool:
+    """An average over the samples is also taken for a penalty, or on the way to the mean of a loss."""
+    if summary.name == "getitem":
+        return True
+    later = {summary}
+    for call in sorted(calls, key=lambda each: each.time):
+        if any(input in later for input in call.inputs):
+            later.add(call)
+        elif (
+            call.name == "getitem"
+            and call.inputs[:1] == [layer]
+            and _summarised_dim(call) == _time_dim(layer)
+        ):
+            return False  # the last step is taken rightly
+    return any(call.name in _READERS or (call.name == "sub" and _has_target(call)) for call in later)
+
+
+def _has_target(call: Call) -> bool:
+    return any(input.shape and not input.requires_grad for input in call.inputs)
+
+
+def _made_at(call: Call) -> Place | None:
+    """The line that made the layer's weights. For a copy, the one that made the module around it."""
+    for input in call.inputs[1:]:
+        if input.leaf and input.leaf.is_registered:
+            return input.leaf.made_at
+    layer = call.layer
+    while layer is not None and layer.is_built_in and layer.made_at is None:
+        layer = layer.parent
+    return layer.made_at if layer and layer.is_built_in else None
+
+
 def _case(layer: Call, user: Call | None, evidence: str) -> Case:
     time = _time_dim(layer)
     return Case(
         layer.place,
-        [user.place if user else None, made_at(layer)],
+        [user.place if user else None, _made_at(layer)],
         f"this layer takes dimension {time} for time, so it mixes different samples, and never sees a"
         " sequence.",
         evidence,

@@ -1,6 +1,6 @@
 """Layers that are meant to learn do affect the loss, but only across a cut, so no gradient reaches them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from tinytorch.diagnose.rule import Case, Rule, listed
@@ -10,6 +10,7 @@ from tinytorch.observe.watch.records import FROM_MODEL, Backward, Call, Layer, L
 
 _FACTORIES = ("tensor", "as_tensor", "given", "leaf", "new_tensor")
 _DISCRETE = names.spelled("argmax argmin max min gt ge lt le eq ne to topk multinomial")
+_STAIRS = names.spelled("round floor ceil trunc sign")  # they stay in the graph, with a slope of 0
 
 
 @dataclass(eq=False)
@@ -19,6 +20,7 @@ class CutGraph(Rule):
     follows_from = ("stale-optimizer", "layer-in-forward")
     _escapes: tuple[Call, ...] = ()  # values that left as Python numbers or arrays, since the last pass
     _latest: Layer | None = None
+    _zeros: dict[Leaf, int] = field(default_factory=dict)  # behind stairs: the passes that gave them only 0
 
     def on_model(self, layer: Layer) -> None:
         if layer.is_recording and layer.model.leaves:
@@ -30,6 +32,12 @@ class CutGraph(Rule):
 
     def after_backward(self, backward: Backward) -> None:
         self._escapes = ()
+        if self._zeros and backward.calls and backward.fills_grad:
+            for leaf in self._zeros.keys() & backward.leaves:
+                if (grad := leaf.grad()) is not None and not grad.any():
+                    self._zeros[leaf] += 1
+                else:
+                    del self._zeros[leaf]
 
     def on_sampled_backward(self, backward: Backward) -> None:
         reached = set(backward.leaves)
@@ -47,11 +55,36 @@ class CutGraph(Rule):
             if lost:
                 self.suspect(lost[0], partial(_verdict, cut, lost, is_all_lost, backward.place))
                 reached.update(lost)
+        self._look_behind_stairs(backward)
         # PyTorch's Variable() makes its cut where no hook sees it.
         if not cuts and is_all_lost and backward.root.name == "leaf" and self._latest is not None:
             lost = [leaf for leaf in self._latest.model.leaves if _is_waiting(leaf, reached)]
             if lost:
                 self.suspect(lost[0], partial(_verdict, backward.root, lost, True, self._latest.place))
+
+    def _look_behind_stairs(self, backward: Backward) -> None:
+        stairs = [call for call in backward.calls if call.name in _STAIRS and call.requires_grad]
+        if not stairs or len(self._zeros) > 1024:
+            return
+        smooth = set(backward.root.ancestry(lambda call: call.requires_grad and call.name not in _STAIRS))
+        for stair in stairs:
+            leaves = [call.leaf for call in _behind(stair) if call.name == "leaf" and call not in smooth]
+            lost = [leaf for leaf in leaves if leaf and not leaf.passes and not leaf.is_loaded]
+            if stair in smooth and lost:
+                self._zeros.update(dict.fromkeys(lost, 0))
+                self.suspect(stair.place, partial(self._stair_verdict, stair, lost, backward.place))
+
+    def _stair_verdict(self, stair: Call, lost: list[Leaf], backward: Place) -> Case | None:
+        if not all(self._zeros.get(leaf, 0) >= 3 and leaf.updates >= 3 for leaf in lost):
+            return None
+        return Case(
+            stair.place,
+            [backward],
+            f"the slope of {stair.name} is 0, so no gradient reaches the layers before it.",
+            f"In {self._zeros[lost[0]]} passes that were looked at, the gradient of {listed(lost)} was"
+            " all zeros.",
+            f"Give the loss the values from before {stair.name}, and keep that for the predictions.",
+        )
 
     def _rebuilt(self, calls: list[Call], is_all_lost: bool) -> list[Call]:
         """The escapes whose numbers seem to have come back, in a new tensor or as they were."""
@@ -82,7 +115,8 @@ def _ancestry_without_targets(root: Call, with_targets: bool) -> list[Call]:
 def _is_a_cut(call: Call) -> bool:
     if call.name.endswith("_like") or call.name.startswith("new_"):
         return False
-    return not call.requires_grad and any(input.requires_grad for input in call.inputs)
+    is_anew = not call.requires_grad or call.name == "tensor"  # even with requires_grad=True
+    return is_anew and any(input.requires_grad for input in call.inputs)
 
 
 def _behind(cut: Call) -> list[Call]:
@@ -117,11 +151,15 @@ def _verdict(cut: Call, lost: list[Leaf], is_all_lost: bool, backward: Place) ->
         lost = [leaf for leaf in lost if not leaf.is_loaded and (leaf.is_registered or not leaf.is_parameter)]
     if not lost or max(steps, lost[0].grad_reads) < 3:
         return None
-    if cut.name in names.READS or cut.name in ("tensor", "as_tensor"):
+    if cut.through == "sample":
+        how = "sample() draws without a graph"
+        fix = "Draw with rsample(). If the distribution has none, train on log_prob() of what was drawn."
+    elif cut.name in names.READS or cut.name in ("tensor", "as_tensor"):
         how = "the values are copied out of the graph here"
         fix = "Keep them as tensors all the way to the loss. To join several, use torch.stack or torch.cat."
     elif cut.name in names.CUTS or cut.name == "detach_":
-        how, fix = f"{cut.name} cuts the graph here", f"Leave out the {cut.name}."
+        how = f"{cut.name} cuts the graph here"
+        fix = f"Leave out the {cut.name}. If another loss needs it, cut only what that loss is given."
     elif cut.name == "leaf":
         how = "backward starts from a tensor that was made anew, with no graph behind it"
         fix = "Call backward on the loss as it was computed, without wrapping it."
@@ -135,5 +173,5 @@ def _verdict(cut: Call, lost: list[Leaf], is_all_lost: bool, backward: Place) ->
         [backward],
         f"{how}, so no gradient reaches the layers before it.",
         f"In {max(steps, lost[0].grad_reads)} steps, {listed(lost)} never got one.",
-        f"{fix} If they are meant to stay as they are, set requires_grad to False on them.",
+        f"{fix} If those layers are meant to stay as they are, set requires_grad to False on them.",
     )

@@ -2,8 +2,11 @@
 
 import math
 from collections import deque
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
+
+import numpy as np
 
 from tinytorch.diagnose.rule import Case, Rule, behind
 from tinytorch.observe.watch.records import Call, Leaf, Update
@@ -20,11 +23,13 @@ class Descent:
     update: Update
     first_rate: float
     first_sizes: list[float]
+    first_data: dict[Hashable, float]
     first: list[float] = field(default_factory=list)
     last: deque[float] = field(default_factory=lambda: deque(maxlen=4))
     rate: float = 0.0
     steps: int = 0
     has_swollen: bool = False  # some weights are twice as large as after the first step
+    data_growth: float = 1.0  # of the inputs or the targets, since the first step
     onset: tuple[int, float] | None = None  # the first step with a far higher loss, and that loss
 
     def has_grown(self, steps: int) -> bool:
@@ -36,6 +41,8 @@ class Descent:
         # One sample's loss may be small by luck. A long run is held against the higher of its first two.
         is_sure = self.steps < 10 or min(self.first[-1], self.last[-1] / _GROWTH) > _GROWTH * self.first[0]
         start = self.first[0] if is_sure else max(self.first)
+        if step > _EARLY and self.data_growth > 2:
+            start *= min(self.data_growth, 1e9) ** 4  # what a squared error of a product would gain
         return start > 0 and lowest > _GROWTH * max(start, _SMALLEST_START)
 
 
@@ -51,7 +58,10 @@ class Divergence(Rule):
             return
         descent = self._descents.get(leaf)
         if descent is None or descent.update.optimizer is not update.optimizer:
-            descent = Descent(update, update.optimizer.rate() if update.optimizer else 0.0, _sizes(update))
+            rate = update.optimizer.rate() if update.optimizer else 0.0
+            # Measuring is slow, and a leaf that turns up late may be one that is made anew for each step.
+            data = _data(leaf.last_pass.root) if leaf.last_pass.place.seen.get("backward", 0) < 8 else {}
+            descent = Descent(update, rate, _sizes(update), data)
             kept = {key: each for key, each in self._descents.items() if key.call.tensor() is not None}
             self._descents = {**kept, leaf: descent}
         descent.steps += 1
@@ -67,6 +77,10 @@ class Divergence(Rule):
             descent.has_swollen = descent.has_swollen or any(
                 now > 2 * then for now, then in zip(_sizes(descent.update), descent.first_sizes, strict=True)
             )
+            if descent.onset[0] > _EARLY and descent.has_grown(1):
+                now, then = _data(leaf.last_pass.root), descent.first_data
+                growths = [now[key] / then[key] for key in now if then.get(key)]
+                descent.data_growth = max([descent.data_growth, *growths])
             descent.rate = max(descent.rate, update.optimizer.rate()) if update.optimizer else 0.0
             self.suspect(leaf, partial(_verdict, descent))
 
@@ -74,6 +88,18 @@ class Divergence(Rule):
 def _sizes(update: Update) -> list[float]:
     arrays = [leaf.call.values() for leaf in update.leaves[:4] + update.leaves[-4:]]
     return [0.0 if values is None else float(abs(values).max(initial=0)) for values in arrays]
+
+
+def _data(loss: Call) -> dict[Hashable, float]:
+    """The size of all that went into a loss without learning, by line, and the number of its parts."""
+    calls = loss.ancestry(lambda call: call.requires_grad)
+    sizes: dict[Hashable, float] = {"parts": len(calls)}
+    for call in calls:
+        for at, input in enumerate(call.inputs if call.requires_grad else ()):
+            if not (input.requires_grad or input.leaf) and (values := input.values()) is not None:
+                key, size = (call.place, call.name, at), float(np.linalg.norm(values.ravel()))
+                sizes[key] = max(sizes.get(key, 0.0), size if math.isfinite(size) else 0.0)
+    return sizes
 
 
 def _verdict(descent: Descent) -> Case | None:

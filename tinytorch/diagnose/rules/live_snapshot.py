@@ -13,14 +13,13 @@ class LiveSnapshot(Rule):
     kind, lesson = "live-snapshot", 13
     sampled = ("copy_", "set_data", "save", "stack", "add", "sub")
     every = ("detach",)
-    # For each line: at which step it last took one, and at how many steps it has.
-    _taken: dict[Place, tuple[int, int]] = field(default_factory=dict)
+    _taken: dict[tuple[Place, Leaf], Call] = field(default_factory=dict)  # the latest of each
+    _series: set[Place] = field(default_factory=set)  # lines that took another before the last was used
 
     def on_call(self, call: Call) -> None:
         if call.name == "detach":
-            step, count = self._taken.get(call.place, (-1, 0))
-            if call.through == "state_dict" and step != self.session.watcher.steps:
-                self._taken[call.place] = (self.session.watcher.steps, count + 1)
+            if call.through == "state_dict" and (leaf := call.inputs[0].leaf):
+                self._note(call, leaf)
             return
         is_restore = call.name in ("copy_", "set_data")
         for given in call.inputs[1:] if is_restore else call.inputs:
@@ -31,11 +30,20 @@ class LiveSnapshot(Rule):
                 continue
             if not leaf.updated_at > cut.time > leaf.replaced_at:
                 continue
-            # A view that is taken once, to follow the model, is fine. One that is put back is not, and nor is
-            # one that is taken again and again.
+            # A view that is taken once, to follow the model, is fine, and so is one for each use. One that is
+            # put back is not, nor one that is compared with the present, nor one of a series.
             is_put_back = is_restore and call.inputs[0].owner() is leaf.call
-            if is_put_back or (cut.through == "state_dict" and self._taken.get(cut.place, (0, 0))[1] > 1):
+            is_compared = call.name == "sub" and sum(each.owner() is leaf.call for each in call.inputs) == 2
+            if is_put_back or (cut.through == "state_dict" and (is_compared or cut.place in self._series)):
                 self.report(_case(cut, call, leaf))
+
+    def _note(self, cut: Call, leaf: Leaf) -> None:
+        earlier = self._taken.get((cut.place, leaf))
+        if earlier is not None and not earlier.is_used and leaf.updated_at > earlier.time:
+            self._series.add(cut.place)
+        if earlier is None and len(self._taken) % 256 == 255:
+            self._taken = {key: each for key, each in self._taken.items() if key[1].call.tensor() is not None}
+        self._taken[cut.place, leaf] = cut
 
 
 def _case(cut: Call, use: Call, leaf: Leaf) -> Case:

@@ -47,7 +47,8 @@ class NeverZeroed(Rule):
         return Case(
             backward.place,
             [guilty[0].updated_by, zeroed],
-            f"backward adds to the old gradient of {listed(guilty)}, which was never zeroed.",
+            f"backward adds to the old gradient of {listed(guilty)}, which was not zeroed after the last"
+            " update.",
             f"{_IN_A_ROW} steps in a row began with the last step's gradient still in .grad (its length is"
             f" now {size:.3g}), so each update repeats the earlier ones.",
             fix,

@@ -1,9 +1,11 @@
 """Gradients are computed again and again, and nothing is ever updated with them."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from tinytorch.diagnose.rule import Case, Rule, listed
-from tinytorch.observe.watch.records import FROM_GRAD, Backward, Call, Leaf
+from tinytorch.observe.watch.places import Place
+from tinytorch.observe.watch.records import FROM_GRAD, Backward, Call, Leaf, Optimizer
 
 _ENOUGH = 8  # passes. Fewer may be a look at the gradients
 
@@ -21,6 +23,11 @@ class NoStep(Rule):
             if len(self._sums) < 256 and (values := leaves[0].call.values()) is not None:
                 self._sums.setdefault(leaves[0], set()).add(float(abs(values).sum()))
             self.suspect(backward.place, lambda: self._never_stepped(backward, leaves))
+        elif leaves and backward.fills_grad:
+            # Beside one that steps, an optimizer that is still being zeroed was meant to step too.
+            idle = [leaf for leaf in leaves if leaf.cleared_at and not (leaf.writes or leaf.is_loaded)]
+            if idle and (optimizer := idle[0].optimizers[-1]).steps == 0:
+                self.suspect(optimizer, partial(_left_out, backward, optimizer, idle[0].cleared_at))
 
     def _never_stepped(self, backward: Backward, leaves: list[Leaf]) -> Case | None:
         optimizers = [optimizer for leaf in leaves for optimizer in leaf.optimizers]
@@ -58,3 +65,19 @@ class NoStep(Rule):
             f"Backward reached {leaf} {leaf.passes} times, and it was never written to.",
             "Update it in place, with `-=` inside `with torch.no_grad():`.",
         )
+
+
+def _left_out(backward: Backward, optimizer: Optimizer, zeroed_at: Place | None) -> Case | None:
+    leaves = [leaf for leaf in optimizer.leaves if leaf.passes >= _ENOUGH]
+    is_needless = any(leaf.writes or leaf.grad_reads or len(leaf.optimizers) > 1 for leaf in optimizer.leaves)
+    # If they share a model with layers that do learn, it may be that model which is zeroed.
+    is_a_part = any(other.writes for leaf in leaves if leaf.model for other in leaf.model.leaves)
+    if optimizer.steps or not leaves or is_needless or is_a_part:
+        return None
+    return Case(
+        backward.place,
+        [optimizer.made_at, zeroed_at],
+        f"the optimizer from line {optimizer.made_at.line} never takes a step.",
+        f"Backward reached {listed(leaves)} {leaves[0].passes} times, and nothing updated them.",
+        "Call step() on each optimizer after backward.",
+    )

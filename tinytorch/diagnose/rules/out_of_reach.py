@@ -16,6 +16,7 @@ _RANGES = {
     "softplus": (0, math.inf), "relu6": (0, 6), "log_softmax": (-math.inf, 0),
 }  # fmt: skip
 _BINARY = "binary_cross_entropy_with_logits"
+_GROSS = 0.125  # of the variance of the targets
 _CARRIED = RELABELS | names.PARTS | names.TRANSPOSES
 _OF_AN_ERROR = frozenset(
     ["pow", "power", "square", "abs", "mean", "sum", "sqrt", "norm", "div", "mul", "add"]
@@ -25,9 +26,9 @@ _OF_AN_ERROR = frozenset(
 @dataclass(eq=False)
 class OutOfReach(Rule):
     kind, lesson = "out-of-reach", 17
-    sampled = (*names.ERRORS, "sub", "cross_entropy", _BINARY)
+    sampled = (*names.ERRORS, "sub", "cross_entropy", "binary_cross_entropy", _BINARY)
     follows_from = ("outer-broadcast",)
-    _targets: dict[Place, list[float]] = field(default_factory=dict)
+    _targets: dict[Place, list[Array]] = field(default_factory=dict)  # each with its output
     _waiting: tuple[Call, Case] | None = None
 
     def on_call(self, call: Call) -> None:
@@ -40,7 +41,11 @@ class OutOfReach(Rule):
         low, high = _RANGES[last.name]
         if (outputs := output.values()) is None or not ((low <= outputs) & (outputs <= high)).all():
             return  # it was written to since
-        if call.name == "cross_entropy":
+        if last.name == "softmax" and last.shape[1:] == (1,) and outputs.size > 1 and (outputs == 1).all():
+            self._waiting = call, _always_one(call, last)
+        elif call.name == "binary_cross_entropy":
+            return  # its targets are probabilities
+        elif call.name == "cross_entropy":
             if last.name == "sigmoid":
                 self.report(_squashed_scores(call, last, output.shape[len(output.shape) > 1]))
         elif call.name == _BINARY:
@@ -51,9 +56,10 @@ class OutOfReach(Rule):
             ):
                 self.report(_never_no(call, last))
         elif math.prod(target.shape) == math.prod(output.shape) and (values := target.values()) is not None:
-            seen = [*self._targets.get(call.place, ())[-512:], *values.ravel()[:: 1 + values.size // 512]]
+            pairs = np.column_stack([values.ravel(), outputs.ravel()])[:: 1 + values.size // 512]
+            seen = [*self._targets.get(call.place, ()), *pairs]
             self._targets[call.place] = seen if len(seen) < 32 else []
-            if len(seen) >= 6 and (case := _unreachable(call, last, np.array(seen))):
+            if len(seen) >= 6 and (case := _unreachable(call, last, *np.array(seen).T)):
                 self._waiting = call, case
 
     def before_backward(self, backward: Backward) -> None:
@@ -69,12 +75,15 @@ class OutOfReach(Rule):
                 self.report(case)
 
 
-def _unreachable(call: Call, last: Call, targets: Array) -> Case | None:
+def _unreachable(call: Call, last: Call, targets: Array, outputs: Array) -> Case | None:
     low, high = _RANGES[last.name]
     misses = targets - targets.clip(low, high)
     # Noise may carry a few targets just outside. It matters once that is a real share of their spread.
     floor, share = float(np.mean(misses**2)), float(np.mean(misses != 0))
     if not floor > (0.15 if len(targets) < 32 else 0.05) * targets.var() or share < 0.05 or not targets.var():
+        return None
+    # Noise that falls outside makes as much error inside, so a small miss has to be most of the error.
+    if floor < _GROSS * targets.var() and floor < 0.6 * np.mean((targets - outputs) ** 2):
         return None
     reach = (
         f"at least {low}" if high == math.inf else "at most 0" if not high else f"between {low} and {high}"
@@ -97,6 +106,16 @@ def _squashed_scores(call: Call, last: Call, classes: int) -> Case:
         f"With {classes} classes, the loss for a sample cannot fall below"
         f" {math.log(1 + (classes - 1) / math.e):.2f}.",
         "Remove that last sigmoid, and return the raw scores.",
+    )
+
+
+def _always_one(call: Call, last: Call) -> Case:
+    return Case(
+        own_line(last, call),
+        [call.place, made_at(last)],
+        "softmax is taken over a single score, so its output is always 1.",
+        f"Its input has the shape {list(last.shape)}, and no gradient gets through it.",
+        "For one probability, use sigmoid in its place. For any other number, leave it out.",
     )
 
 

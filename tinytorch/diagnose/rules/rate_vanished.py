@@ -20,6 +20,8 @@ class _History:
     low_since: int | None = None
     changed_at: Place | None = None
     searches: int = 0
+    high_sum: float = 0.0  # of each rate that it was set to, while it was not low
+    low_sum: float = 0.0
     follows_loss: bool = False
     had_settled: bool | None = None  # the loss had stopped moving by the time of the first cut
 
@@ -50,9 +52,12 @@ class RateVanished(Rule):
         history.rate, history.peak = rate, max(history.peak, rate)
         if rate > history.peak * _NOTHING or is_switched_off:
             history.low_since = None
-        elif history.low_since is None:
-            history.low_since = optimizer.steps
-            self.suspect(optimizer, lambda: self._verdict(history))
+            history.high_sum += rate
+        else:
+            history.low_sum += rate
+            if history.low_since is None:
+                history.low_since = optimizer.steps
+                self.suspect(optimizer, lambda: self._verdict(history))
         if rate <= history.peak / 9 and history.changed_at is None and history.searches < 3:
             history.searches += 1
             self._find_the_change(history)
@@ -73,12 +78,24 @@ class RateVanished(Rule):
             return None  # it had finished learning
         if history.follows_loss and (history.had_settled or since > steps / 5):
             return None  # the rate was cut because progress had ended
+        if history.low_sum > history.high_sum / 50:
+            return None  # it falls as slowly as 1 / t, so the small steps still add up
+        if history.follows_loss:
+            fix = (
+                "This schedule cuts the rate whenever the number that it is given stops improving. Step it"
+                ' once an epoch, with mode="min" for a loss and mode="max" for an accuracy. Otherwise raise'
+                " its patience."
+            )
+        else:
+            fix = (
+                "A schedule counts its own steps. If it is meant in epochs, step it once an epoch, outside"
+                " the loop over the batches. Otherwise make it decay more slowly."
+            )
         return Case(
             history.changed_at or history.place,
             [history.optimizer.made_at],
             "the learning rate fell to nearly nothing early in the run.",
             f"It went from {history.peak:.3g} to a thousandth of that or less by step {since + 1} of {steps},"
             f" and ended at {history.rate:.3g}.",
-            "A schedule counts its own steps. If it is meant in epochs, step it once an epoch, outside the"
-            " loop over the batches. Otherwise make it decay more slowly.",
+            fix,
         )

@@ -42,6 +42,7 @@ class NoisyScores(Rule):
     _trained: set[tuple[Place, bool]] = field(default_factory=set)
     _sampled_from: set[Model] = field(default_factory=set)
     _repeats: Counter[tuple[Model, Hashable]] = field(default_factory=Counter)
+    _openings: dict[Place, dict[int, Hashable]] = field(default_factory=dict)  # a line's first input, by step
 
     def concerns(self, noise: Call, model: Layer) -> bool:
         raise NotImplementedError
@@ -52,6 +53,8 @@ class NoisyScores(Rule):
     def on_model(self, layer: Layer) -> None:
         if layer.model.leaves and layer.input is not None:
             key = layer.model, _identity(layer, layer.input)
+            if not layer.is_recording and len(openings := self._openings.setdefault(layer.place, {})) < 8:
+                openings.setdefault(self.session.watcher.steps, key[1])
             if len(self._repeats) > 64:
                 self._repeats.clear()
             self._repeats[key] += 1
@@ -73,7 +76,7 @@ class NoisyScores(Rule):
             return
         outputs = [input for input in call.inputs[:2] if input.marks & FROM_NOISE]
         is_prediction = call.name in names.READS and any(
-            each.name in ("argmax", "max") and each.shape[:1] >= (8,) for each in call.ancestry(_is_carried)
+            _decides(each) and each.shape[:1] >= (8,) for each in call.ancestry(_is_carried)
         )
         is_score = len(call.inputs) > 1 and call.name in _COMPARISONS
         is_one_class = call.name == "eq" and any(each.name in ("argmax", "max") for each in outputs)
@@ -103,11 +106,15 @@ class NoisyScores(Rule):
                 key = model.place, model.is_recording
                 if key not in self._trained:
                     self.suspect(
-                        (key, model.model),
-                        partial(self._verdict, key, model.model, self.case(noise, model, call)),
+                        (key, model.model, is_score),
+                        partial(self._verdict, key, model.model, self.case(noise, model, call), is_score),
                     )
 
-    def _verdict(self, key: tuple[Place, bool], model: Model, case: Case) -> Case | None:
+    def _verdict(self, key: tuple[Place, bool], model: Model, case: Case, is_score: bool) -> Case | None:
+        # Predictions that are only read may be actions, or labels. An evaluation returns to the same data.
+        inputs = self._openings.get(key[0], {}).values()
+        if not is_score and len(set(inputs)) == len(inputs) >= _MANY_PASSES:
+            return None
         return None if key in self._trained or model in self._sampled_from else case
 
 
@@ -115,6 +122,12 @@ def _identity(layer: Layer, input: Call) -> Hashable:
     """What tells that an input was given before. The same slice may be taken anew for each pass."""
     values = None if layer.is_training and layer.is_recording else input.values()
     return input if values is None else hash(values.tobytes())
+
+
+def _decides(call: Call) -> bool:
+    """It picks a class, or says yes or no for each sample. A black and white picture does neither."""
+    is_yes_or_no = call.name in ("round", "gt", "ge") and call.shape[1:] in ((), (1,))
+    return is_yes_or_no or call.name in ("argmax", "max")
 
 
 def _is_carried(call: Call) -> bool:

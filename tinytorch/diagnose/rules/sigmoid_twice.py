@@ -2,7 +2,7 @@
 
 from tinytorch.diagnose.rule import Case, Rule, behind, made_at
 from tinytorch.diagnose.rules.softmax_twice import CARRIED
-from tinytorch.observe.watch.records import Backward
+from tinytorch.observe.watch.records import Backward, Call
 
 
 class SigmoidTwice(Rule):
@@ -19,7 +19,7 @@ class SigmoidTwice(Rule):
             ):
                 continue
             second = (
-                loss if loss.name.endswith("logits") or not loss.inputs else behind(loss.inputs[0], CARRIED)
+                loss if loss.name.endswith("logits") or not loss.inputs else _before_epsilon(loss.inputs[0])
             )
             if second.requires_grad and second.inputs and (second is loss) == loss.name.endswith("logits"):
                 first = behind(second.inputs[0], CARRIED)
@@ -36,3 +36,8 @@ class SigmoidTwice(Rule):
                             first.place,
                         )
                     )
+
+
+def _before_epsilon(call: Call) -> Call:
+    call = behind(call, CARRIED)
+    return behind(call.inputs[0], CARRIED) if call.name == "add" and len(call.inputs) == 1 else call

@@ -13,7 +13,7 @@ _BY_CLASS = ("nll_loss", "cross_entropy")
 
 class SoftmaxOverBatch(Rule):
     kind, lesson = "softmax-over-batch", 17
-    sampled = (*_BY_CLASS, "getitem", "gather", "mul", "mse_loss", "binary_cross_entropy")
+    sampled = (*_BY_CLASS, "getitem", "gather", "mul", "mse_loss", "binary_cross_entropy", "kl_div")
 
     def on_call(self, call: Call) -> None:
         for given in call.inputs[:2] if call.name == "mul" else call.inputs[:1]:
@@ -33,6 +33,8 @@ class SoftmaxOverBatch(Rule):
             call.inputs[0].shape[:1] for call in backward.calls if call.name in names.LOSSES and call.inputs
         }
         for call in backward.calls:
+            if call.through == "__init__" and call.name == "div" and call.inputs and call.requires_grad:
+                self._check_distribution(call)
             if (
                 call.name != "sum"
                 or call.option(1, "dim") != 1
@@ -54,6 +56,22 @@ class SoftmaxOverBatch(Rule):
                 ):
                     self.report(_attention_case(source, call))
 
+    def _check_distribution(self, call: Call) -> None:
+        """A distribution divides each row by its sum, which hides that the rows did not add up to 1."""
+        source = call.inputs[0]
+        if (
+            source.name == "softmax"
+            and source.option(1, "dim") == 0
+            and len(source.shape) == 2
+            and min(source.shape) > 1
+            and call.inputs[-1].name == "sum"
+            and call.inputs[-1].shape == (source.shape[0], 1)
+        ):
+            evidence = (
+                f"The probabilities add up to 1 across {source.shape[0]} samples, and not for each sample."
+            )
+            self.report(_case(source, call, evidence))
+
     def _check(self, call: Call, given: Call, source: Call) -> None:
         if source.name == "softmax" and call.name == "cross_entropy":
             return  # that is softmax-twice
@@ -64,19 +82,23 @@ class SoftmaxOverBatch(Rule):
         totals = chances.sum(1)
         if np.allclose(totals, 1, atol=0.02) or not np.isclose(chances.sum() % 1, [0, 1], atol=0.02).any():
             return
-        dim = source.option(1, "dim")
-        self.report(
-            Case(
-                own_line(source, call),
-                [call.place, made_at(source)],
-                f"{source.name} is taken along"
-                f" {'the wrong dimension' if dim is None else f'dimension {dim}'}, which does not hold the"
-                " classes.",
-                f"A sample's probabilities should add up to 1. Here they add up to between {totals.min():.3g}"
-                f" and {totals.max():.3g}.",
-                "Give dim= the dimension of the classes: dim=-1, if they come last.",
-            )
+        evidence = (
+            f"A sample's probabilities should add up to 1. Here they add up to between {totals.min():.3g}"
+            f" and {totals.max():.3g}."
         )
+        self.report(_case(source, call, evidence))
+
+
+def _case(source: Call, user: Call, evidence: str) -> Case:
+    dim = source.option(1, "dim")
+    return Case(
+        own_line(source, user),
+        [user.place, made_at(source)],
+        f"{source.name} is taken along {'the wrong dimension' if dim is None else f'dimension {dim}'},"
+        " which does not hold the classes.",
+        evidence,
+        "Give dim= the dimension of the classes: dim=-1, if they come last.",
+    )
 
 
 def _attention_case(source: Call, total: Call) -> Case:
@@ -91,6 +113,9 @@ def _attention_case(source: Call, total: Call) -> Case:
 
 def _names_classes(call: Call, shape: tuple[int, ...], target: Array) -> bool:
     """Whether `target` says for each row which column is right. Pairs matched both ways do not count."""
+    if call.name == "kl_div":
+        is_table = len(shape) == 2 and target.shape == shape
+        return is_table and np.allclose(target.sum(1), 1) and not np.allclose(target.sum(0), 1, atol=0.02)
     if call.name in (*_BY_CLASS, "getitem", "gather"):
         if call.name == "gather" and call.option(1, "dim") not in (1, -1):
             return False

@@ -35,20 +35,37 @@ class SoftmaxTwice(Rule):
 
     def on_sampled_backward(self, backward: Backward) -> None:
         for call in backward.calls:
-            if call.name in ("softmax", "log_softmax") and call.requires_grad and call.inputs:
+            # A distribution makes probabilities of its logits as soon as it is built.
+            is_built = call.name == "logsumexp" and call.through == "__init__"
+            if (is_built or call.name in ("softmax", "log_softmax")) and call.requires_grad and call.inputs:
                 source = behind(call.inputs[0])
-                if source.name == "softmax" and source.shape[-1:] == call.shape[-1:]:
+                if source.name == "softmax" and _are_alike(source, call):
+                    is_built |= call.through == "__init__"
+                    name = "logits=" if is_built else call.name
                     self.report(
                         Case(
                             call.place,
                             [made_at(source) or source.place],
-                            f"{call.name} was given probabilities, which softmax had already made.",
+                            f"{name} was given probabilities, which softmax had already made.",
                             "They lie between 0 and 1, so afterwards no class can be more than 2.72 times as "
                             "likely as another.",
-                            "Apply softmax once, to the raw scores.",
+                            "Pass them as probs=, or pass the raw scores."
+                            if is_built
+                            else "Apply softmax once, to the raw scores.",
                             source.place,
                         )
                     )
+
+
+def _are_alike(first: Call, second: Call) -> bool:
+    """Whether both go along one dimension. Weights may rightly be normalised one way, and then another."""
+    if first.options is None or second.options is None:
+        return False  # an earlier pass has told
+    shape = second.inputs[0].shape
+    dims = first.option(1, "dim"), second.option(1, "dim")
+    if shape and first.shape == shape and all(type(dim) is int for dim in dims):
+        return bool((dims[0] - dims[1]) % len(shape) == 0)
+    return first.shape[-1:] == shape[-1:]
 
 
 def _is_softmax_by_hand(source: Call, scores: Call, dim: int) -> bool:

@@ -69,12 +69,13 @@ class TrainInEvalMode(Rule):
         if modes.evaluated_at and is_same_training and is_whole:
             modes.steps_in_eval += 1
             if modes.steps_in_eval == _ENOUGH:
+                count = modes.steps_in_training
+                opening = f"After {count} steps in training mode, it went on" if count else "It began"
                 case = Case(
                     layer.place,
                     [layer.place, modes.evaluated_at],
                     "the model is being trained in eval mode, where an evaluation left it.",
-                    f"After {modes.steps_in_training} steps in training mode, it went on with its"
-                    f" {model.has_modes} in eval mode.",
+                    f"{opening} with its {model.has_modes} in eval mode.",
                     "Call model.train() after each evaluation, or at the start of each epoch.",
                     model,
                 )

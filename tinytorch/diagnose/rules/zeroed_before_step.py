@@ -1,17 +1,59 @@
 """The gradients are zeroed after backward has made them, and before the update can use them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 from tinytorch.diagnose.rule import Case, Rule
-from tinytorch.observe.watch.records import FROM_CLEARED_GRAD, FROM_GRAD, Leaf, Update
+from tinytorch.observe.watch.places import Place
+from tinytorch.observe.watch.records import FROM_CLEARED_GRAD, FROM_GRAD, Backward, Leaf, Update
 
 
 @dataclass(eq=False)
 class ZeroedBeforeStep(Rule):
     kind, lesson = "zeroed-before-step", 21
     _wasted: dict[object, int] = field(default_factory=dict)
+    _dropped: Counter[Place] = field(default_factory=Counter)  # by the line of backward
+    _fed: dict[Place, int] = field(default_factory=dict)  # the latest pass there that an update went by
+    _meant: set[Place] = field(default_factory=set)
+
+    def on_sampled_backward(self, backward: Backward) -> None:
+        """Gradients are zeroed for every batch, and the step comes only after several."""
+        leaf = next((leaf for leaf in backward.leaves if leaf.optimizers), None)
+        if leaf is None or leaf.cleared_at is None or not backward.fills_grad:
+            return
+        earlier = leaf.last_pass
+        if earlier is None or earlier.place is not backward.place or earlier.number + 1 != backward.number:
+            return
+        if not any(
+            each.grad_reads or max(each.updated_at, each.written_at) > earlier.time for each in earlier.leaves
+        ):
+            self._dropped[backward.place] += 1
+            self.suspect(backward.place, partial(self._verdict, backward.place, leaf, leaf.cleared_at))
+
+    def _verdict(self, backward: Place, leaf: Leaf, zeroed_at: Place) -> Case | None:
+        step, is_trained_here = leaf.updated_by, leaf.last_pass and leaf.last_pass.place is backward
+        if step is None or not is_trained_here or backward not in self._fed or backward in self._meant:
+            return None
+        if self._dropped[backward] < 4 or leaf.passes < max(8, 3 * leaf.updates) or leaf.grad_reads:
+            return None
+        return Case(
+            step if leaf.updates == 1 else zeroed_at,
+            [zeroed_at, backward, step],
+            "most gradients are zeroed before any update has used them.",
+            f"There were {leaf.passes} backward passes, and only {leaf.updates}"
+            f" update{'s' * (leaf.updates > 1)}.",
+            "Take a step after each backward, inside the same loop. To add up several batches for one step,"
+            " zero the gradients only after that step.",
+        )
 
     def on_update(self, update: Update) -> None:
+        if self._dropped and update.leaves and (last_pass := update.leaves[0].last_pass):
+            # The gradient was put together by hand, or the passes without a step were only a dry run.
+            is_steady = self._fed.get(last_pass.place) == last_pass.number - 1
+            if is_steady or (update.leaves[0].grad_written_at > last_pass.time):
+                self._meant.add(last_pass.place)
+            self._fed[last_pass.place] = last_pass.number
         if update.write is not None:
             leaves, since = update.leaves, update.leaves[0].updated_at
             is_wasted = update.write.marks & (FROM_GRAD | FROM_CLEARED_GRAD) == FROM_CLEARED_GRAD

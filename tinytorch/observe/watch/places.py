@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import sys
 import sysconfig
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
@@ -21,11 +24,21 @@ _MOST_LINES = 20_000  # to follow while waiting for a change
 class Place:
     """A line of the user's program. There is one object for each."""
 
-    __slots__ = ("file", "is_in_constructor", "line", "seen")
+    __slots__ = ("file", "is_in_constructor", "line", "makes", "seen")
 
     def __init__(self, file: str, line: int, is_in_constructor: bool = False) -> None:
         self.file, self.line, self.is_in_constructor = file, line, is_in_constructor
         self.seen: dict[str, int] = {}  # how often each operation was called here, lately
+        self.makes: set[str] = set()  # the kinds of layer that are made here, as arguments of a container
+
+
+@dataclass
+class _Mention:
+    """Where some code looks up a name, and how many layers have been traced to that."""
+
+    line: int
+    column: int
+    uses: int = 0
 
 
 class Places:
@@ -34,6 +47,7 @@ class Places:
         self._by_line: dict[tuple[str, int], Place] = {}
         # By id, as hashing code is slow. Each entry holds its code, so that the id stays taken.
         self._by_position: dict[tuple[int, int], tuple[Place, CodeType]] = {}
+        self._mentions: dict[CodeType, dict[str, list[_Mention]]] = {}
 
     def behind(self, frame: FrameType | None) -> tuple[Place | None, str]:
         """The user's line, and the library function that it called, such as "state_dict".
@@ -61,6 +75,31 @@ class Places:
         place = Place(frame.f_code.co_filename, line, "__init__" in frame.f_code.co_qualname)
         return self._by_line.setdefault((place.file, line), place)
 
+    def of_argument(self, frame: FrameType | None, kind: str) -> Place | None:
+        """The line of one layer in a call that the user is making, as in a Sequential of many lines."""
+        while frame is not None and not self.is_users(frame):
+            frame = frame.f_back
+        if frame is None:
+            return None
+        code = frame.f_code
+        if code not in self._mentions:
+            self._mentions[code] = _mentions_in(code)
+        if not (mentions := self._mentions[code].get(kind)):
+            return None
+        first, last, start, end = next(islice(code.co_positions(), frame.f_lasti // 2, None))
+        inside = [
+            each
+            for each in mentions
+            if (first or 0, start or 0) <= (each.line, each.column) < (last or 0, end or 0)
+        ]
+        if not inside:
+            return None
+        mention = min(inside, key=lambda each: each.uses)  # layers of one kind are taken in their order
+        mention.uses += 1
+        place = self.at(frame, mention.line)
+        place.makes.add(kind)
+        return place
+
     def count_afresh(self) -> None:
         for place in self._by_line.values():
             place.seen.clear()
@@ -75,6 +114,15 @@ class Places:
         is_library = file.startswith(_LIBRARIES) or "site-packages" in file or "dist-packages" in file
         self._owners[file] = _ONLOOKER if file.startswith(_ONLOOKERS) else _LIBRARY if is_library else _USER
         return self._owners[file]
+
+
+def _mentions_in(code: CodeType) -> dict[str, list[_Mention]]:
+    found: dict[str, list[_Mention]] = {}
+    for step in dis.get_instructions(code):
+        at = step.positions
+        if step.opcode in dis.hasname and at and at.lineno and at.col_offset is not None:
+            found.setdefault(step.argval, []).append(_Mention(at.lineno, at.col_offset))
+    return found
 
 
 class LineFinder:

@@ -344,7 +344,10 @@ class Watcher:
                     self.places.count_afresh()
 
     def new_member(self, engine: Engine, module: Any, frame: FrameType) -> None:
-        if module is not None and (place := self.places.behind(frame)[0]):
+        place, through = self.places.behind(frame)
+        if module is not None and place is not None:
+            if through == "__init__":
+                place = self.places.of_argument(frame, type(module).__name__) or place
             if len(self._members) % 1024 == 1023:
                 self._members = {key: each for key, each in self._members.items() if each[0]() is not None}
             self._members[id(module)] = _ref(module), place
