@@ -58,6 +58,43 @@ for _ in range(40):
     assert findings(torch, OPENING + program.format("min")) == []
 
 
+def test_kept_graphs_does_not_take_its_early_count_for_the_total(torch):
+    (finding,) = findings(torch, version(EXAMPLES["kept-graphs"], "+"))
+    assert finding.evidence == "It held the graphs of at least 6 steps."
+
+
+def test_view_for_permute_calls_a_sequence_layer_by_its_name(torch):
+    program = "train(nn.GRU(2, 1), lambda rnn: rnn(torch.rand(8, 5, 2).view(5, 8, 2))[0].sum(), 2)\n"
+    (finding,) = findings(torch, OPENING + program)
+    assert "and GRU then read" in finding.evidence
+
+
+@pytest.mark.parity
+@pytest.mark.parametrize(
+    ("outputs", "steps", "kinds"),
+    [
+        ("model(x).log()", 20, ["first-nan"]),
+        ("(0 * model(x)).sqrt()", 20, []),  # only the gradient is NaN
+        ("model(x).half().float() - 1000", 10, []),  # the run ends before the scale is low enough
+        ("model(x).half().float() - 1000", 40, []),
+    ],
+)
+def test_steps_that_a_grad_scaler_skips_are_not_missing(pytorch, outputs, steps, kinds):
+    program = f"""
+scaler = torch.amp.GradScaler("cpu")
+for _ in range({steps}):
+    optimizer.zero_grad()
+    outputs = {outputs}  # BLAME
+    scaler.scale(F.mse_loss(outputs, y)).backward()
+    scaler.step(optimizer)
+    scaler.update()
+assert scaler.get_scale() < 65536
+"""
+    found = findings(pytorch, OPENING + program)
+    assert [finding.kind for finding in found] == kinds
+    assert {finding.line for finding in found} <= blamed(OPENING + program)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("path", BLIND, ids=lambda path: path.stem)
 def test_programs_that_were_written_without_sight_of_the_rules(torch, path):

@@ -88,6 +88,11 @@ def own_line(call: Call, otherwise: Call) -> Place:
     return made if made and layer.kind in made.makes else otherwise.place
 
 
+def operation(call: Call) -> str:
+    """Its name as the user knows it: "sequence_layer" is only ours."""
+    return call.layer.kind if call.name == "sequence_layer" and call.layer else call.name
+
+
 def listed(leaves: list[Leaf]) -> str:
     more = f" and {len(leaves) - 2} more" if len(leaves) > 2 else ""
     return (", " if more else " and ").join(

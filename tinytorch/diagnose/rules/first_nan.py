@@ -6,6 +6,7 @@ The line to blame is the one that made it out of ordinary numbers.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tinytorch.diagnose.rule import Case, Rule
 from tinytorch.observe.watch import names
 from tinytorch.observe.watch.records import NOT_FINITE, Backward, Call, Leaf
 
+_ALL_SKIPPED = 8  # passes. If so many are all that there were, skipping the bad ones has not helped
 _ADVICE = {
     "log": (
         "Keep its input above 0, as with .clamp(min=1e-8). For probabilities, use log_softmax, or a loss that"
@@ -42,6 +44,7 @@ class FirstNan(Rule):
     _steep: list[Call] = field(default_factory=list)  # where the gradient may turn NaN in the coming pass
     _pending: tuple[Case, list[Leaf], Backward] | None = None
     _is_done: bool = False
+    _bad_passes: int = 0
 
     def on_call(self, call: Call) -> None:
         if self._is_done or (not call.inputs and not call.marks & NOT_FINITE):
@@ -62,6 +65,7 @@ class FirstNan(Rule):
     def after_backward(self, backward: Backward) -> None:
         steep, self._steep = self._steep, []
         is_bad = backward.value is not None and not np.isfinite(backward.value)
+        self._bad_passes += is_bad
         if self._is_done or self._pending or not (is_bad or steep) or not backward.fills_grad:
             return
         spoilt = [
@@ -75,6 +79,8 @@ class FirstNan(Rule):
         if is_bad:
             origin = _origin(backward.root)
             case = self._forward_case(origin, backward)
+            if not backward.number and not _is_only_scaled_up(backward):
+                self.suspect("all skipped", partial(self._if_always_bad, case))
         else:
             # The gradient meets the latest of them first.
             behind_loss = set(backward.root.ancestry(lambda call: call.requires_grad))
@@ -86,15 +92,23 @@ class FirstNan(Rule):
     def before_backward(self, backward: Backward) -> None:
         pending = self._pending
         if pending and any(leaf.updated_at > pending[2].time or leaf.cleared_at for leaf in pending[1]):
-            self.review()
+            self._settle()
 
     def review(self) -> None:
+        self._settle()
+        super().review()
+
+    def _if_always_bad(self, case: Case) -> Case | None:
+        watcher = self.session.watcher
+        return case if self._bad_passes == watcher.passes >= _ALL_SKIPPED and not watcher.steps else None
+
+    def _settle(self) -> None:
         """A program may look out for these itself, and skip the step or mend the gradient."""
         if self._pending is None:
             return
         (case, leaves, backward), self._pending = self._pending, None
         updated = [leaf.call.values() for leaf in leaves if leaf.updated_at > backward.time]
-        is_loss_bad = not np.isfinite(backward.value or 0)
+        is_loss_bad = not np.isfinite(backward.value or 0) and not _is_only_scaled_up(backward)
         if any(is_loss_bad or values is None or not np.isfinite(values).all() for values in updated):
             self._is_done = True
             self.report(case)
@@ -128,6 +142,12 @@ class FirstNan(Rule):
             f" {self._makers.get(origin, '')}".strip(),
             _advice(origin),
         )
+
+
+def _is_only_scaled_up(backward: Backward) -> bool:
+    """A GradScaler's own overflow is in the last multiplication, and passes as its scale comes down."""
+    root = backward.root
+    return root.name == "mul" and bool(np.isinf(backward.value or 0)) and _origin(root) is root
 
 
 def _origin(call: Call) -> Call:

@@ -42,10 +42,10 @@ class KeptGraphs(Rule):
             spent, losses = spent + last_term.is_spent, losses + (last_term.name in names.LOSSES)
         self._sums[call.place] = call, terms[-1] if terms else call, spent, losses
         if spent == _IN_A_SUM:
-            self.report(self._total(call.place, f"the graphs of {spent + 1} steps"))
+            self.report(self._total(call.place, f"the graphs of at least {spent + 1} steps"))
         elif losses == _IN_A_SUM and call.place not in self._trained:
-            case = self._total(call.place, f"the graphs of {losses + 1} losses, and backward never ran on it")
-            self._unless_trained(case)
+            held = f"the graphs of at least {losses + 1} losses, and backward never ran on it"
+            self._unless_trained(self._total(call.place, held))
 
     def _note_loss(self, call: Call) -> None:
         """The losses of an evaluation, in a list. No backward frees their graphs."""
@@ -95,9 +95,8 @@ class KeptGraphs(Rule):
     def _find_the_list(self, backward: Backward, size: Callable[[], int], count: int) -> None:
         def found(place: Place) -> None:
             message = "each loss is kept as a tensor, and with it its graph."
-            self.report(
-                Case(place, [backward.place], message, f"The losses of {count} steps were still held.", _FIX)
-            )
+            evidence = f"The losses of at least {count} steps were still held."
+            self.report(Case(place, [backward.place], message, evidence, _FIX))
 
         if not self.session.watcher.lines.find(size, found):
             found(backward.place)

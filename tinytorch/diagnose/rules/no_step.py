@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
+
 from tinytorch.diagnose.rule import Case, Rule, listed
 from tinytorch.observe.watch.places import Place
 from tinytorch.observe.watch.records import FROM_GRAD, Backward, Call, Leaf, Optimizer
@@ -16,6 +18,7 @@ class NoStep(Rule):
     sampled = ("sub", "add")
     follows_from = ("stale-optimizer", "zeroed-before-step", "cut-graph")
     _sums: dict[Leaf, set[float]] = field(default_factory=dict)  # NumPy's writes show only in the values
+    _spoilt: set[Optimizer] = field(default_factory=set)  # they were given a gradient that is not finite
 
     def on_sampled_backward(self, backward: Backward) -> None:
         leaves = [leaf for leaf in backward.leaves if leaf.optimizers]
@@ -27,11 +30,19 @@ class NoStep(Rule):
             # Beside one that steps, an optimizer that is still being zeroed was meant to step too.
             idle = [leaf for leaf in leaves if leaf.cleared_at and not (leaf.writes or leaf.is_loaded)]
             if idle and (optimizer := idle[0].optimizers[-1]).steps == 0:
-                self.suspect(optimizer, partial(_left_out, backward, optimizer, idle[0].cleared_at))
+                self.suspect(optimizer, partial(self._left_out, backward, optimizer, idle[0].cleared_at))
+
+    def after_backward(self, backward: Backward) -> None:
+        """A GradScaler, or the program itself, skips the step when a gradient is not finite."""
+        if backward.calls and backward.fills_grad:
+            for leaf in backward.leaves:
+                is_waiting = any(not each.steps for each in leaf.optimizers)
+                if is_waiting and (grad := leaf.grad()) is not None and not np.isfinite(grad).all():
+                    self._spoilt.update(leaf.optimizers)
 
     def _never_stepped(self, backward: Backward, leaves: list[Leaf]) -> Case | None:
         optimizers = [optimizer for leaf in leaves for optimizer in leaf.optimizers]
-        if leaves[0].passes < _ENOUGH or any(each.steps for each in optimizers):
+        if leaves[0].passes < _ENOUGH or any(each.steps or each in self._spoilt for each in optimizers):
             return None
         if any(leaf.writes for leaf in backward.leaves) or len(self._sums.get(leaves[0], ())) != 1:
             return None
@@ -66,18 +77,19 @@ class NoStep(Rule):
             "Update it in place, with `-=` inside `with torch.no_grad():`.",
         )
 
-
-def _left_out(backward: Backward, optimizer: Optimizer, zeroed_at: Place | None) -> Case | None:
-    leaves = [leaf for leaf in optimizer.leaves if leaf.passes >= _ENOUGH]
-    is_needless = any(leaf.writes or leaf.grad_reads or len(leaf.optimizers) > 1 for leaf in optimizer.leaves)
-    # If they share a model with layers that do learn, it may be that model which is zeroed.
-    is_a_part = any(other.writes for leaf in leaves if leaf.model for other in leaf.model.leaves)
-    if optimizer.steps or not leaves or is_needless or is_a_part:
-        return None
-    return Case(
-        backward.place,
-        [optimizer.made_at, zeroed_at],
-        f"the optimizer from line {optimizer.made_at.line} never takes a step.",
-        f"Backward reached {listed(leaves)} {leaves[0].passes} times, and nothing updated them.",
-        "Call step() on each optimizer after backward.",
-    )
+    def _left_out(self, backward: Backward, optimizer: Optimizer, zeroed_at: Place | None) -> Case | None:
+        leaves = [leaf for leaf in optimizer.leaves if leaf.passes >= _ENOUGH]
+        is_needless = any(
+            leaf.writes or leaf.grad_reads or len(leaf.optimizers) > 1 for leaf in optimizer.leaves
+        )
+        # If they share a model with layers that do learn, it may be that model which is zeroed.
+        is_a_part = any(other.writes for leaf in leaves if leaf.model for other in leaf.model.leaves)
+        if optimizer.steps or optimizer in self._spoilt or not leaves or is_needless or is_a_part:
+            return None
+        return Case(
+            backward.place,
+            [optimizer.made_at, zeroed_at],
+            f"the optimizer from line {optimizer.made_at.line} never takes a step.",
+            f"Backward reached {listed(leaves)} {leaves[0].passes} times, and nothing updated them.",
+            "Call step() on each optimizer after backward.",
+        )

@@ -2,7 +2,7 @@
 
 import math
 
-from tinytorch.diagnose.rule import Case, Rule, behind
+from tinytorch.diagnose.rule import Case, Rule, behind, operation
 from tinytorch.observe.watch import names
 from tinytorch.observe.watch.records import Backward, Call
 
@@ -73,8 +73,8 @@ class ViewForPermute(Rule):
                 view.place,
                 [user.place],
                 f"{view.name} keeps the values in their old order, so it cannot swap dimensions.",
-                f"It turned {list(source.shape)} into {list(view.shape)}, and {user.name} then read values"
-                " that do not belong together.",
+                f"It turned {list(source.shape)} into {list(view.shape)}, and {operation(user)} then read"
+                " values that do not belong together.",
                 fix,
             )
         )
@@ -88,11 +88,15 @@ def _order(old: tuple[int, ...], new: tuple[int, ...]) -> list[int]:
 
 
 def _cuts_rows(source: Call, view: Call) -> bool:
-    """Each row of a result is cut into pieces, which are as long as the batch is by chance."""
+    """Each row of a result is cut into pieces, which by chance are as long as there are rows."""
+    rank = len(view.shape)
+    if not source.requires_grad or len(source.shape) != rank or source.shape[:-2] != view.shape[:-2]:
+        return False
+    if rank > 2 and behind(source, _KEEPS_CHANNELS).name != "linear":
+        return False  # only a linear layer's features can be grouped at will
     sizes = view.option(1, "shape", -1)  # they are known only for a sampled call
-    is_open = (sizes[0] if isinstance(sizes, tuple) else sizes) == -1
-    is_flat = len(source.shape) == len(view.shape) == 2
-    return source.requires_grad and is_flat and is_open and source.shape[1] % view.shape[1] == 0
+    count = sizes[-2] if isinstance(sizes, tuple) else view.option(rank - 1, "shape", -1)
+    return count == -1 and source.shape[-1] % view.shape[-1] == 0
 
 
 def _puts_channels_last(source: Call, view: Call, user: Call) -> bool:
