@@ -43,6 +43,7 @@ def test_two_paths_add_up_at_w():
         (lambda x: x.relu(), "", "[1., 1.]"),
         (lambda x: x.mean(), "", "[0.5, 0.5]"),
         (lambda x: x.flip(0), "grad.flip((0,))", ""),  # with ones alone, it would look like multiplying by 1
+        (lambda x: x.view(2, 1), "grad.reshape((2,))", ""),
         (lambda x: torch.ones(2, 2) @ x, "input.t().mv(grad)", ""),
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Iterable, Sequence
@@ -124,21 +125,26 @@ def broadcast_shapes(*shapes: Dims) -> Size:
         shape = read_ints("broadcast_shapes", (given,))
         if shape and min(shape) < 0:
             raise RuntimeError(f"Attempting to broadcast a dimension with negative length: {list(shape)}.")
-        ndim = max(len(result), len(shape))
-        left, right = ((1,) * (ndim - len(sizes)) + sizes for sizes in (result, shape))
-        for dim in reversed(range(ndim)):
-            if left[dim] != right[dim] and 1 not in (left[dim], right[dim]):
-                raise shape_error(
-                    f"The size of tensor a ({left[dim]}) must match the size of tensor b ({right[dim]}) "
-                    f"at non-singleton dimension {dim}.",
-                    {"a": result, "b": shape},
-                    column=dim - ndim,
-                    advice="Shapes are lined up on the right, and two sizes fit if they are equal or "
-                    "one is 1. To shift a shape left, give it a last dimension of size 1 "
-                    "with .unsqueeze(-1).",
-                )
-        result = tuple([b if a == 1 else a for a, b in zip(left, right, strict=True)])
+        result = _broadcast_pair(result, shape)
     return Size(result)
+
+
+@functools.lru_cache(maxsize=256)  # a training loop asks the same few questions at every step
+def _broadcast_pair(first: Shape, second: Shape) -> Shape:
+    ndim = max(len(first), len(second))
+    left, right = ((1,) * (ndim - len(sizes)) + sizes for sizes in (first, second))
+    for dim in reversed(range(ndim)):
+        if left[dim] != right[dim] and 1 not in (left[dim], right[dim]):
+            raise shape_error(
+                f"The size of tensor a ({left[dim]}) must match the size of tensor b ({right[dim]}) "
+                f"at non-singleton dimension {dim}.",
+                {"a": first, "b": second},
+                column=dim - ndim,
+                advice="Shapes are lined up on the right, and two sizes fit if they are equal or "
+                "one is 1. To shift a shape left, give it a last dimension of size 1 "
+                "with .unsqueeze(-1).",
+            )
+    return tuple([b if a == 1 else a for a, b in zip(left, right, strict=True)])
 
 
 def broadcasts_to(shape: Shape, target: Shape) -> bool:

@@ -18,6 +18,7 @@ from tinytorch.core.arrays import Array, copy_of, row_major, total
 
 _FEW = 2048  # with fewer elements than this, the plain way is done before a clever one has started
 _SHORT = 128  # numbers that may be added one after another in float32
+LONGEST_ROW = 4 * _SHORT  # that a matrix product adds up accurately, since it takes a row in several parts
 
 # erf(x) = tanh(x * p(x²)). These coefficients of p are fitted for the least relative error on [0, 4].
 _ERF = (5.320399686e-09, 2.963217958e-08, -4.809824614e-06, 8.464803819e-05, -6.149198367e-04,
@@ -44,7 +45,7 @@ def sigmoid_slope(grad: Array, result: Array) -> Any:
 
 
 def softmax(x: Array, dims: tuple[int, ...]) -> Any:
-    """Without taking off the largest score, which is a third of the work, unless the totals show the need."""
+    """Without taking off the largest score, which is slow. None if the totals show that it must be."""
     if x.size < 8 * _FEW:
         return None
     powers = np.exp(x)
@@ -185,7 +186,7 @@ def sums(x: Array, dims: tuple[int, ...], factor: Array | None = None) -> Any:
         if x.size < _FEW:
             return np.add.reduce(x, dims, keepdims=True)
     if x.size >= _FEW and x.flags.c_contiguous:
-        if dims[-1] == x.ndim - 1 and 1 < x.shape[-1] <= 4 * _SHORT:  # a row is added in 4 or more parts
+        if dims[-1] == x.ndim - 1 and 1 < x.shape[-1] <= LONGEST_ROW:
             if factor is None or factor.shape[-1] == 1:
                 rows = x.reshape(-1, x.shape[-1]).dot(_ones(x.shape[-1], x.dtype))
                 return sums(rows.reshape(*x.shape[:-1], 1), dims[:-1], factor)

@@ -56,7 +56,7 @@ def product(name: str, input: Tensor, other: Tensor) -> Tensor:
     if a.dtype.kind == "b":
         raise not_for_dtype("matmul", input.dtype)
     if a.ndim > 2 or b.ndim > 2 or (a.size * b.size > LARGE and a.size // a.shape[-1] * b.shape[-1] > LARGE):
-        batch = a.shape[:-2] if a.shape[:-2] == b.shape[:-2] else broadcast_shapes(a.shape[:-2], b.shape[:-2])
+        batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
         check_allocation((*batch, *a.shape[-2:-1], *b.shape[1:][-1:]), a.itemsize)
     return input._new(quietly(_kernels.product, a, b), other)
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinytorch.core import dtypes
-from tinytorch.core.arrays import LARGE, Array, check_allocation, row_major
-from tinytorch.core.shapes import broadcast_shapes, broadcasts_to
+from tinytorch.core.arrays import Array, check_allocation, row_major
+from tinytorch.core.shapes import broadcast_shapes
 from tinytorch.core.source import warn
 from tinytorch.graph.node import record
 from tinytorch.graph.tensor_base import TensorBase
@@ -74,8 +74,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
         raise RuntimeError(
             f"masked_fill only supports a 0-dimensional value tensor, not {list(value.shape)}."
         )
-    if not broadcasts_to(mask._array.shape, input._array.shape) or input._array.size > LARGE:
-        check_allocation(broadcast_shapes(mask.shape, input.shape), input.element_size())
+    check_allocation(broadcast_shapes(mask.shape, input.shape), input.element_size())
     filler = _values_as(value.item() if isinstance(value, TensorBase) else value, input.dtype)
     result = input._new(row_major(np.where(mask._array, filler, input._array)), mask)
     if node := record(f"MaskedFillBackward{int(isinstance(value, TensorBase))}", result, input, value):

@@ -27,8 +27,8 @@ def linear_weight(grad: Array, input: Array) -> Any:
 
 
 def linear_batch(grad: Array, weight: Array, shape: tuple[int, ...]) -> Any:
-    return product(grad, weight).reshape(shape)
+    return linear_input(grad, weight).reshape(shape)
 
 
 def linear_weight_of_batch(grad: Array, input: Array) -> Any:
-    return product(grad.T, input.reshape(len(grad), input.shape[-1]))
+    return linear_weight(grad, input.reshape(len(grad), input.shape[-1]))

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinytorch.core.arrays import Array
-from tinytorch.operations._kernels import column_sums, sums
-
-_LONGEST_ROW = 512  # that a matrix product adds up accurately
+from tinytorch.operations._kernels import LONGEST_ROW, column_sums, sums
 
 
 def standardized(
@@ -23,7 +21,7 @@ def standardized(
 ) -> Any:
     shape, dims, scale_shape, eps, report = plan
     x, is_measured = np.ascontiguousarray(input).reshape(shape), mean is None
-    is_by_rows = dims == (1,) and scale_shape == (1, shape[1]) and 1 < shape[1] <= _LONGEST_ROW
+    is_by_rows = dims == (1,) and scale_shape == (1, shape[1]) and 1 < shape[1] <= LONGEST_ROW
     if is_by_rows and weight is not None and bias is not None:
         return _layer_norm(x, weight, bias, eps, input.shape)
     count = math.prod([shape[dim] for dim in dims])
@@ -66,7 +64,7 @@ def standardized(
 
 
 def _layer_norm(rows: Array, weight: Array, bias: Array, eps: float, shape: tuple[int, ...]) -> Any:
-    """The usual layer norm, in half as many passes over the values as the general way takes."""
+    """The usual layer norm, in fewer passes over the values as the general way takes."""
     count = rows.shape[1]
     unit = rows - sums(rows, (1,)) / count
     shrink = 1 / np.sqrt(np.vecdot(unit, unit)[:, None] / count + eps)
